@@ -1,0 +1,1 @@
+"""Dagster assets, checks, jobs and automation: wiring and metadata, no science."""

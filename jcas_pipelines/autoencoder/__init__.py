@@ -1,0 +1,1 @@
+"""The learned JCAS link: channel, networks, losses, training, classical baselines and metrics."""

@@ -1,0 +1,19 @@
+"""The ``jcas`` command. Modules here import only Typer at the top, so that ``--help`` stays quick."""
+
+import sys
+
+from jcas_pipelines.errors import InputError
+
+
+def main() -> None:
+    """Run a command; bad input ends with one message and exit status 2."""
+    from jcas_pipelines.cli.app import app
+
+    try:
+        app(prog_name="jcas")
+    except InputError as error:
+        print(f"jcas: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        print(f"jcas: {error}. Check the path, its permissions and the free space.", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,23 @@
+"""The list of commands. Each is the function of that name in the module of that name."""
+
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+COMMANDS = (
+    "demo", "train", "sweep", "fuse", "joint", "decode", "calibrate", "simulate", "record", "emulate", "live", "node",
+    "sql", "report", "export", "prune", "reproduce", "dev",
+)  # fmt: skip
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback()
+def jcas() -> None:
+    """Train JCAS autoencoders, and locate people with TI mmWave radars. Results are kept under JCAS_HOME."""
+
+
+for name in COMMANDS:
+    if find_spec(f"jcas_pipelines.cli.{name}"):
+        app.command()(getattr(import_module(f"jcas_pipelines.cli.{name}"), name))

@@ -1,0 +1,1 @@
+"""Locating people from several radars: cleaning, mixtures, the fusion modes, calibration and scoring."""

@@ -1,0 +1,1 @@
+"""The radars' sidelink carried over the learned JCAS link."""

@@ -1,0 +1,1 @@
+"""Fusion in real time: nodes, their transport and the live page."""

@@ -1,0 +1,1 @@
+"""The write-once result store and its DuckDB catalogue."""

@@ -1,0 +1,1 @@
+"""Dagster resources: radar readers, models, the sidelink and the store."""
