@@ -1,8 +1,13 @@
 """One radar's frame, and the table form in which frames travel in bulk."""
 
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 POINT_COLUMNS = ("x", "y", "z", "doppler", "snr")
 
@@ -21,3 +26,39 @@ class Frame(NamedTuple):
     number: int
     time: float  # seconds on the capture's clock, with the radar's clock offset added; NaN when unknown
     points: np.ndarray  # float32 (n, 5) as POINT_COLUMNS, in the radar's own axes; NaN for unknown Doppler or SNR
+
+
+def to_table(frames: Sequence[Frame], radars: Sequence[int], names: Sequence[str]) -> "pd.DataFrame":
+    """The points table of ``frames``, which are in time order; ``radars[i]`` indexes ``names`` for ``frames[i]``."""
+    import pandas as pd
+
+    rows = [frame.points if len(frame.points) else np.full((1, 5), np.nan, np.float32) for frame in frames]
+    counts = [len(points) for points in rows]
+    points = np.concatenate([np.empty((0, 5), np.float32), *rows], dtype=np.float32)
+    return pd.DataFrame(
+        {
+            "radar": pd.Categorical.from_codes(np.repeat(np.array(radars, np.int8), counts), list(names)),
+            "frame": np.repeat(np.array([frame.number for frame in frames], np.int64), counts),
+            "time": np.repeat(np.array([frame.time for frame in frames], np.float64), counts),
+            **dict(zip(POINT_COLUMNS, points.T, strict=True)),
+        }
+    )
+
+
+def split_frames(table: "pd.DataFrame") -> Iterator[tuple[int, Frame]]:
+    """Each frame of a points table, with the index of its radar."""
+    radars, numbers, times = table["radar"].cat.codes.to_numpy(), table["frame"].to_numpy(), table["time"].to_numpy()
+    points = np.ascontiguousarray(table[list(POINT_COLUMNS)].to_numpy(np.float32))
+    edges = np.append(run_starts(radars, numbers, times), len(table)).tolist()
+    for start, end in pairwise(edges):
+        rows = points[start : start if np.isnan(points[start, 0]) else end]
+        yield int(radars[start]), Frame(int(numbers[start]), float(times[start]), rows)
+
+
+def run_starts(*columns: np.ndarray) -> np.ndarray:
+    """The first row, and each row at which any of the columns changes."""
+    changes = np.zeros(len(columns[0]), bool)
+    changes[:1] = True
+    for column in columns:
+        changes[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(changes)

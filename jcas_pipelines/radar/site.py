@@ -1,50 +1,96 @@
 """The site file: a room and the radars in it."""
 
 from pathlib import Path
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import yaml
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
+from jcas_pipelines.files import atomic
 from jcas_pipelines.settings import Settings, read_yaml, validate
+
+MAX_RADARS = 64
+MAX_EXTENT_M = 10_000.0
+MIN_PERIOD_S = 0.001
+MAX_PERIOD_S = 60.0
+
+Metres = Annotated[float, Field(ge=-MAX_EXTENT_M, le=MAX_EXTENT_M)]
+Degrees = Annotated[float, Field(ge=-360, le=360)]
+Text = Annotated[str, Field(min_length=1, max_length=1024, pattern=r"^[^\x00-\x1f]*$")]
 
 
 class Room(Settings):
     """The floor's extent in metres."""
 
-    x: tuple[float, float]
-    y: tuple[float, float]
+    x: tuple[Metres, Metres]
+    y: tuple[Metres, Metres]
+
+    @field_validator("x", "y")
+    @classmethod
+    def _ascending(cls, ends: tuple[float, float]) -> tuple[float, float]:
+        if ends[0] >= ends[1]:
+            raise ValueError("write the lower end first, as in [0, 6]")
+        return ends
 
 
 class Radar(Settings):
     """One radar: where it is, and where its points come from."""
 
-    name: str
-    position: tuple[float, float, float]
-    yaw_deg: float = 0.0
-    tilt_deg: float = 0.0
-    roll_deg: float = 0.0
-    fov_deg: float = 120.0
-    clock_offset_s: float = 0.0
-    frame_period_s: float | None = None
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # radars are often called 1, 2 and 3
+
+    name: Annotated[Text, Field(max_length=64)]
+    position: tuple[Metres, Metres, Metres]
+    yaw_deg: Degrees = 0.0
+    tilt_deg: Degrees = 0.0
+    roll_deg: Degrees = 0.0
+    fov_deg: Annotated[float, Field(gt=0, le=360)] = 120.0
+    clock_offset_s: Annotated[float, Field(ge=-1e10, le=1e10)] = 0.0
+    frame_period_s: Annotated[float, Field(ge=MIN_PERIOD_S, le=MAX_PERIOD_S)] | None = None
     neighbours: tuple[str, ...] | None = None
-    file: str | None = None
-    times: str | None = None
-    cfg: str | None = None
+    file: Text | None = None
+    times: Text | None = None
+    cfg: Text | None = None
     layout: str | None = None
-    command_port: str | None = None
-    data_port: str | None = None
-    data_baud: int = 921_600
+    command_port: Text | None = None
+    data_port: Text | None = None
+    data_baud: Annotated[int, Field(ge=9600, le=12_000_000)] = 921_600
 
     def rotation(self) -> np.ndarray:
-        """The (3, 3) matrix R of ``room = R @ own + position``."""
-        return Rotation.from_euler("ZXY", [self.yaw_deg, -self.tilt_deg, self.roll_deg], degrees=True).as_matrix()
+        """The (3, 3) matrix R of ``room = R @ own + position``: roll about y, tilt about x, then yaw about z."""
+        angles = np.radians([self.yaw_deg, -self.tilt_deg, self.roll_deg])
+        (cz, cx, cy), (sz, sx, sy) = np.cos(angles), np.sin(angles)
+        yaw = np.array([[cz, -sz, 0], [sz, cz, 0], [0, 0, 1]])
+        tilt = np.array([[1, 0, 0], [0, cx, -sx], [0, sx, cx]])
+        roll = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
+        return yaw @ tilt @ roll
+
+    def named_files(self) -> dict[str, str]:
+        """The files that this radar names, by field."""
+        return {field: name for field in ("file", "times", "cfg") if (name := getattr(self, field))}
 
 
 class Site(Settings):
     """The content of ``site.yaml``."""
 
+    version: Literal[1] = 1
     room: Room | None = None
     radars: tuple[Radar, ...]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        names = [radar.name for radar in self.radars]
+        if not 1 <= len(names) <= MAX_RADARS:
+            raise ValueError(f"radars: a site has from 1 to {MAX_RADARS} radars, and this one lists {len(names)}")
+        for radar in self.radars:
+            if names.count(radar.name) > 1:
+                raise ValueError(f"radar {radar.name!r}: name: two radars have this name. Give each its own")
+            for neighbour in radar.neighbours or ():
+                if neighbour not in names:
+                    raise ValueError(
+                        f"radar {radar.name!r}: neighbours: there is no radar {neighbour!r}. Choose from {names}"
+                    )
+        return self
 
     def heard_by(self, index: int) -> tuple[int, ...]:
         """Indices of the radars whose messages radar ``index`` receives."""
@@ -55,3 +101,11 @@ class Site(Settings):
 def read_site(path: Path) -> Site:
     """Read and check a site file."""
     return validate(Site, read_yaml(path), path)
+
+
+def write_site(site: Site, path: Path) -> None:
+    """Write a site file atomically, leaving out the fields that have their default values."""
+    content = {"version": site.version} | site.model_dump(mode="json", exclude_defaults=True)
+    with atomic(path) as temporary:
+        text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, allow_unicode=True)
+        temporary.write_text(text, encoding="utf-8")
