@@ -29,6 +29,7 @@ class Estimate(NamedTuple):
 
     posterior: Mixture
     positions: np.ndarray  # float64 (people, 9) as POSITION_COLUMNS; NaN for what the mode does not estimate
+    reply: bytes = b""  # a parameter server's message to every radar; empty when the mode has none
 
 
 class Observation(NamedTuple):
@@ -36,6 +37,7 @@ class Observation(NamedTuple):
 
     fit: Mixture
     message: bytes  # for the sidelink; empty when the mode sends nothing
+    numbers: int = 0  # the message as the paper counts it, in 64-bit numbers; 0 where that count does not apply
 
 
 class Node(Protocol):

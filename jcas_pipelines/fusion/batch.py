@@ -1,0 +1,73 @@
+"""Fusing a recording: tables in, tables out, in bounded memory."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Protocol
+
+import pandas as pd
+
+from jcas_pipelines.fusion.cleaning import clean, clouds
+from jcas_pipelines.fusion.network import BeforeFuse, Network
+from jcas_pipelines.fusion.settings import FusionSettings
+from jcas_pipelines.fusion.sidelink import Sidelink
+from jcas_pipelines.fusion.tables import Fused, TableBuilder
+from jcas_pipelines.progress import Progress, silent
+from jcas_pipelines.radar.site import Site
+
+CHUNK_SIZE = 30_000  # frames and updates together
+PROGRESS_EVERY = 100  # updates
+
+
+class Recording(Protocol):
+    """A capture on disk, or a simulated one."""
+
+    @property
+    def site(self) -> Site: ...
+
+    @property
+    def period(self) -> float: ...
+
+    def tables(self, progress: Progress = silent) -> Iterator[pd.DataFrame]: ...
+
+
+def fuse(
+    cleaned: Iterable[pd.DataFrame],
+    site: Site,
+    period: float,
+    settings: FusionSettings,
+    sidelink: Sidelink | None = None,
+    before_fuse: BeforeFuse | None = None,
+    progress: Progress = silent,
+) -> Iterator[Fused]:
+    """Run the network over cleaned tables, and yield the result in chunks; at least one, even if it is empty.
+
+    Without a ``sidelink``, the link is the one of ``settings.sidelink``.
+    """
+    network = Network(site, period, settings, sidelink, before_fuse)
+    names = [radar.name for radar in site.radars]
+    builder = TableBuilder(names, network.viewpoint)
+    for done, update in enumerate(network.run(clouds(cleaned, site)), start=1):
+        if len(builder.times) + len(builder.frames) >= CHUNK_SIZE:
+            yield builder.build()
+            builder = TableBuilder(names, network.viewpoint)
+        builder.add(update)
+        if done % PROGRESS_EVERY == 0:
+            progress("fusing updates", done, None)
+    yield builder.build()
+
+
+def fuse_capture(
+    capture: Recording | Path | str,
+    settings: FusionSettings | None = None,
+    sidelink: Sidelink | None = None,
+    before_fuse: BeforeFuse | None = None,
+    progress: Progress = silent,
+) -> Fused:
+    """Clean and fuse a whole capture, or the capture in a folder. Only the result is held in memory."""
+    if isinstance(capture, Path | str):
+        from jcas_pipelines.radar.capture import open_capture
+
+        capture = open_capture(Path(capture), progress)
+    settings = settings or FusionSettings()
+    cleaned = clean(capture.tables(progress), capture.site, settings)
+    return Fused.concat(fuse(cleaned, capture.site, capture.period, settings, sidelink, before_fuse))

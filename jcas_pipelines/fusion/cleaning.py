@@ -1,0 +1,122 @@
+"""Equation 2: move a radar's points into the room, and mark the outliers."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+from numba import njit
+
+from jcas_pipelines.fusion.dbscan import peak_count
+from jcas_pipelines.fusion.fitters import make_fitter
+from jcas_pipelines.fusion.node import Cloud
+from jcas_pipelines.fusion.settings import FusionSettings
+from jcas_pipelines.radar.frame import TABLE_COLUMNS, Frame, split_frames, to_table
+from jcas_pipelines.radar.site import Site
+
+CLEANED_COLUMNS = (*TABLE_COLUMNS, "cluster")
+"""A points table in room coordinates, with each point's int32 DBSCAN label; -1 marks an outlier or an empty frame."""
+
+MAX_RANGE_M = 500.0  # beyond any mmWave radar: such a point is a corrupted one
+PERSON_WIDTH_M = 0.6
+DENSITY_MEMORY_S = 0.5
+
+_NO_CLUSTER = np.full(1, -1, np.int32)
+
+
+def dbscan_scale(points_per_person: float) -> tuple[float, int]:
+    """DBSCAN's radius and count for clouds in which the best-seen person has this many points."""
+    points = max(points_per_person, 1.0)
+    return min(max(0.6 * points**-0.36, 0.05), 0.35), max(3, round(0.6 * math.sqrt(points)))
+
+
+class Cleaner:
+    """Cleans one radar's frames, in order. DBSCAN follows the density of the frames so far, never of later ones."""
+
+    def __init__(self, site: Site, index: int, settings: FusionSettings) -> None:
+        radar, margin = site.radars[index], settings.cleaning.room_margin_m
+        self._pose = np.column_stack([radar.rotation(), radar.position])
+        extent = [site.room.x, site.room.y] if site.room else [(-math.inf, math.inf)] * 2
+        self._bounds = np.array([(min(axis) - margin, max(axis) + margin) for axis in extent])
+        self._settings = settings.cleaning
+        self._fitter = make_fitter(settings.fitter)
+        self._has_doppler = False
+        self._time = -math.inf
+        self._weight = 0.0
+        self.points_per_person = 0.0
+
+    def __call__(self, frame: Frame) -> Cloud:
+        """The frame in room coordinates, without placeholder rows and points outside the room."""
+        own = np.require(frame.points, np.float32, "CW")
+        # Some exports fill a Doppler column with zeros, so zero means "static" only once something has moved.
+        self._has_doppler = self._has_doppler or bool((np.abs(own[:, 3]) > 0).any())
+        points, rows, xy = _place(own, self._pose, self._bounds, self._has_doppler and self._settings.drop_static)
+        self._follow_density(frame.time, peak_count(xy, PERSON_WIDTH_M))
+        eps, min_samples = dbscan_scale(self.points_per_person)
+        clusters = np.full(len(points), -1, np.int32)
+        clusters[rows] = self._fitter.cluster(
+            xy, self._settings.eps_m or eps, self._settings.min_samples or min_samples
+        )
+        return Cloud(frame.time, points, clusters)
+
+    def _follow_density(self, time: float, peak: int) -> None:
+        """A mean of the frames' peak counts, in which older frames fade."""
+        elapsed = abs(time - self._time)
+        self._weight = 1 + (self._weight * math.exp(-elapsed / DENSITY_MEMORY_S) if elapsed < math.inf else 0.0)
+        self.points_per_person += (peak - self.points_per_person) / self._weight
+        self._time = time
+
+
+@njit(cache=True)
+def _place(
+    own: np.ndarray, pose: np.ndarray, bounds: np.ndarray, drop_static: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The valid points in the room, float32 (n, 5), and the rows and floor positions of those that DBSCAN sees."""
+    points, rows, xy = np.empty((len(own), 5), np.float32), np.empty(len(own), np.int64), np.empty((len(own), 2))
+    kept = moving = 0
+    for i in range(len(own)):
+        x, y, z = own[i, 0], own[i, 1], 0.0 if math.isnan(own[i, 2]) else own[i, 2]
+        if not 0 < x * x + y * y + z * z < MAX_RANGE_M * MAX_RANGE_M:
+            continue
+        for a in range(3):
+            points[kept, a] = pose[a, 0] * x + pose[a, 1] * y + pose[a, 2] * z + pose[a, 3]
+        if not (bounds[0, 0] <= points[kept, 0] <= bounds[0, 1] and bounds[1, 0] <= points[kept, 1] <= bounds[1, 1]):
+            continue
+        points[kept, 3], points[kept, 4] = own[i, 3], own[i, 4]
+        if not (drop_static and own[i, 3] == 0):
+            rows[moving], xy[moving, 0], xy[moving, 1] = kept, points[kept, 0], points[kept, 1]
+            moving += 1
+        kept += 1
+    return points[:kept], rows[:moving], xy[:moving]
+
+
+def clean(tables: Iterable[pd.DataFrame], site: Site, settings: FusionSettings) -> Iterator[pd.DataFrame]:
+    """Turn points tables into tables of ``CLEANED_COLUMNS``, one for one. Every frame keeps at least one row."""
+    cleaners = [Cleaner(site, index, settings) for index in range(len(site.radars))]
+    for table in tables:
+        radars, frames, clusters = [], [], [_NO_CLUSTER[:0]]
+        for index, frame in _frames(table, site):
+            cloud = cleaners[index](frame)
+            radars.append(index)
+            frames.append(Frame(frame.number, frame.time, cloud.points))
+            clusters.append(cloud.clusters if len(cloud.points) else _NO_CLUSTER)
+        cleaned = to_table(frames, radars, [radar.name for radar in site.radars])
+        cleaned["cluster"] = np.concatenate(clusters)
+        yield cleaned
+
+
+def clouds(cleaned: Iterable[pd.DataFrame], site: Site) -> Iterator[tuple[int, Cloud]]:
+    """Each frame of the cleaned tables, with its radar's index."""
+    for table in cleaned:
+        clusters, row = table["cluster"].to_numpy(np.int32, copy=True), 0
+        for index, frame in _frames(table, site):
+            yield index, Cloud(frame.time, frame.points, clusters[row : row + len(frame.points)])
+            row += len(frame.points) or 1
+
+
+def _frames(table: pd.DataFrame, site: Site) -> Iterator[tuple[int, Frame]]:
+    """The frames of a table that may have come back from a query, with its radars as text or in another order."""
+    radars = table["radar"].astype("category").cat.set_categories([radar.name for radar in site.radars])
+    if radars.hasnans:
+        raise ValueError("the table has points of a radar that is not in the site")
+    return split_frames(table.assign(radar=radars))
