@@ -9,6 +9,11 @@ import numpy as np
 if TYPE_CHECKING:
     import pandas as pd
 
+MIN_PERIOD_S = 0.001
+MAX_PERIOD_S = 60.0
+MAX_RANGE_M = 300.0
+MAX_SPEED_MPS = 300.0
+
 POINT_COLUMNS = ("x", "y", "z", "doppler", "snr")
 
 TABLE_COLUMNS = ("radar", "frame", "time", *POINT_COLUMNS)
@@ -26,6 +31,13 @@ class Frame(NamedTuple):
     number: int
     time: float  # seconds on the capture's clock, with the radar's clock offset added; NaN when unknown
     points: np.ndarray  # float32 (n, 5) as POINT_COLUMNS, in the radar's own axes; NaN for unknown Doppler or SNR
+
+
+def possible(points: np.ndarray) -> np.ndarray:
+    """Which of the (n, 5) points a radar can have measured. Doppler and SNR may be unknown, but not absurd."""
+    x, y, z, doppler, snr = points.T
+    with np.errstate(all="ignore"):
+        return (x * x + y * y + z * z <= MAX_RANGE_M**2) & ~(np.abs(doppler) > MAX_SPEED_MPS) & ~np.isinf(snr)
 
 
 def to_table(frames: Sequence[Frame], radars: Sequence[int], names: Sequence[str]) -> "pd.DataFrame":

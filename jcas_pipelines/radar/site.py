@@ -8,12 +8,12 @@ import yaml
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from jcas_pipelines.files import atomic
+from jcas_pipelines.radar.frame import MAX_PERIOD_S, MIN_PERIOD_S
+from jcas_pipelines.radar.ti.layouts import layout_named
 from jcas_pipelines.settings import Settings, read_yaml, validate
 
 MAX_RADARS = 64
 MAX_EXTENT_M = 10_000.0
-MIN_PERIOD_S = 0.001
-MAX_PERIOD_S = 60.0
 
 Metres = Annotated[float, Field(ge=-MAX_EXTENT_M, le=MAX_EXTENT_M)]
 Degrees = Annotated[float, Field(ge=-360, le=360)]
@@ -52,9 +52,17 @@ class Radar(Settings):
     times: Text | None = None
     cfg: Text | None = None
     layout: str | None = None
+    axes: Literal["ti", "ros"] = "ti"
     command_port: Text | None = None
     data_port: Text | None = None
     data_baud: Annotated[int, Field(ge=9600, le=12_000_000)] = 921_600
+
+    @field_validator("layout")
+    @classmethod
+    def _known(cls, name: str | None) -> str | None:
+        if name is not None:
+            layout_named(name)
+        return name
 
     def rotation(self) -> np.ndarray:
         """The (3, 3) matrix R of ``room = R @ own + position``: roll about y, tilt about x, then yaw about z."""
