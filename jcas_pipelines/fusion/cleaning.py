@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from jcas_pipelines.fusion.dbscan import peak_count
+from jcas_pipelines.fusion.density import Density
 from jcas_pipelines.fusion.fitters import make_fitter
 from jcas_pipelines.fusion.node import Cloud
 from jcas_pipelines.fusion.settings import FusionSettings
@@ -18,16 +18,9 @@ CLEANED_COLUMNS = (*TABLE_COLUMNS, "cluster")
 """A points table in room coordinates, with each point's int32 DBSCAN label; -1 marks an outlier or an empty frame."""
 
 MAX_RANGE_M = 500.0  # beyond any mmWave radar: such a point is a corrupted one
-PERSON_WIDTH_M = 0.6
-DENSITY_MEMORY_S = 0.5
+MOVING_SHARE = 0.21  # of a cluster's points: furniture has none with Doppler, somebody standing about a third
 
 _NO_CLUSTER = np.full(1, -1, np.int32)
-
-
-def dbscan_scale(points_per_person: float) -> tuple[float, int]:
-    """DBSCAN's radius and count for clouds in which the best-seen person has this many points."""
-    points = max(points_per_person, 1.0)
-    return min(max(0.6 * points**-0.36, 0.05), 0.35), max(3, round(0.6 * math.sqrt(points)))
 
 
 class Cleaner:
@@ -41,53 +34,59 @@ class Cleaner:
         self._settings = settings.cleaning
         self._fitter = make_fitter(settings.fitter)
         self._has_doppler = False
-        self._time = -math.inf
-        self._weight = 0.0
-        self.points_per_person = 0.0
+        self.density = Density()
 
     def __call__(self, frame: Frame) -> Cloud:
         """The frame in room coordinates, without placeholder rows and points outside the room."""
         own = np.require(frame.points, np.float32, "CW")
         # Some exports fill a Doppler column with zeros, so zero means "static" only once something has moved.
         self._has_doppler = self._has_doppler or bool((np.abs(own[:, 3]) > 0).any())
-        points, rows, xy = _place(own, self._pose, self._bounds, self._has_doppler and self._settings.drop_static)
-        self._follow_density(frame.time, peak_count(xy, PERSON_WIDTH_M))
-        eps, min_samples = dbscan_scale(self.points_per_person)
-        clusters = np.full(len(points), -1, np.int32)
-        clusters[rows] = self._fitter.cluster(
-            xy, self._settings.eps_m or eps, self._settings.min_samples or min_samples
-        )
+        points, xy, moving = _place(own, self._pose, self._bounds, self._has_doppler and self._settings.drop_static)
+        self.density.add(frame.time, xy.compress(moving, axis=0))
+        if not (self.density.occupied or self._settings.min_samples):
+            return Cloud(frame.time, points, np.full(len(points), -1, np.int32))
+        eps = self._settings.eps_m or self.density.eps
+        clusters = self._fitter.cluster(xy, eps, self._settings.min_samples or self.density.min_samples)
+        _drop_furniture(clusters, moving)
         return Cloud(frame.time, points, clusters)
-
-    def _follow_density(self, time: float, peak: int) -> None:
-        """A mean of the frames' peak counts, in which older frames fade."""
-        elapsed = abs(time - self._time)
-        self._weight = 1 + (self._weight * math.exp(-elapsed / DENSITY_MEMORY_S) if elapsed < math.inf else 0.0)
-        self.points_per_person += (peak - self.points_per_person) / self._weight
-        self._time = time
 
 
 @njit(cache=True)
 def _place(
-    own: np.ndarray, pose: np.ndarray, bounds: np.ndarray, drop_static: bool
+    own: np.ndarray, pose: np.ndarray, bounds: np.ndarray, zero_is_static: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The valid points in the room, float32 (n, 5), and the rows and floor positions of those that DBSCAN sees."""
-    points, rows, xy = np.empty((len(own), 5), np.float32), np.empty(len(own), np.int64), np.empty((len(own), 2))
-    kept = moving = 0
+    """The valid points in the room, float32 (n, 5); their floor positions, float64 (n, 2); and which of them move."""
+    points, xy, moving = np.empty((len(own), 5), np.float32), np.empty((len(own), 2)), np.empty(len(own), np.bool_)
+    kept = 0
     for i in range(len(own)):
         x, y, z = own[i, 0], own[i, 1], 0.0 if math.isnan(own[i, 2]) else own[i, 2]
-        if not 0 < x * x + y * y + z * z < MAX_RANGE_M * MAX_RANGE_M:
+        # y is exactly 0 in a placeholder row, and where the firmware's angle estimates contradict each other.
+        if y == 0 or not x * x + y * y + z * z < MAX_RANGE_M * MAX_RANGE_M:
             continue
         for a in range(3):
             points[kept, a] = pose[a, 0] * x + pose[a, 1] * y + pose[a, 2] * z + pose[a, 3]
         if not (bounds[0, 0] <= points[kept, 0] <= bounds[0, 1] and bounds[1, 0] <= points[kept, 1] <= bounds[1, 1]):
             continue
         points[kept, 3], points[kept, 4] = own[i, 3], own[i, 4]
-        if not (drop_static and own[i, 3] == 0):
-            rows[moving], xy[moving, 0], xy[moving, 1] = kept, points[kept, 0], points[kept, 1]
-            moving += 1
+        xy[kept, 0], xy[kept, 1] = points[kept, 0], points[kept, 1]
+        moving[kept] = not (zero_is_static and own[i, 3] == 0)
         kept += 1
-    return points[:kept], rows[:moving], xy[:moving]
+    return points[:kept], xy[:kept], moving[:kept]
+
+
+@njit(cache=True)
+def _drop_furniture(clusters: np.ndarray, moving: np.ndarray) -> None:
+    """Mark the clusters in which hardly a point moves as outliers, and renumber the others, in place."""
+    surplus, numbers, kept = np.zeros(len(clusters)), np.empty(len(clusters), np.int32), 0
+    for i in range(len(clusters)):
+        if clusters[i] >= 0:
+            surplus[clusters[i]] += moving[i] - MOVING_SHARE
+    for cluster in range(len(clusters)):
+        numbers[cluster] = kept if surplus[cluster] > 0 else -1
+        kept += surplus[cluster] > 0
+    for i in range(len(clusters)):
+        if clusters[i] >= 0:
+            clusters[i] = numbers[clusters[i]]
 
 
 def clean(tables: Iterable[pd.DataFrame], site: Site, settings: FusionSettings) -> Iterator[pd.DataFrame]:

@@ -40,21 +40,6 @@ def _grid(xy: np.ndarray, radius: float) -> tuple[np.ndarray, np.ndarray, np.nda
 
 
 @njit(cache=True)
-def peak_count(xy: np.ndarray, width: float) -> int:
-    """The most points of ``xy``, float64 (n, 2), in any square of three by three cells that is ``width`` across."""
-    if len(xy) == 0:
-        return 0
-    cells, first, _, _, _, row = _grid(xy, width / 3)
-    peak = 0
-    for cell in cells:
-        inside = 0
-        for middle in (cell - row, cell + 0, cell + row):
-            inside += first[middle + 2] - first[middle - 1]
-        peak = max(peak, inside)
-    return peak
-
-
-@njit(cache=True)
 def dbscan(xy: np.ndarray, eps: float, min_samples: int) -> np.ndarray:
     """Cluster labels, int32 (n,) with -1 for noise, of the finite points ``xy``, float64 (n, 2).
 

@@ -55,7 +55,7 @@ class ScikitLearnFitter:
             reg_covar=em.VARIANCE_FLOOR,
             max_iter=em.MAX_ITERATIONS,
             init_params="random_from_data",  # the cheapest; the three starts below replace it
-            weights_init=start.weights,
+            weights_init=start.weights / start.weights.sum(),
             means_init=start.means,
             precisions_init=np.linalg.inv(start.covariances),
             random_state=0,

@@ -106,7 +106,8 @@ class Network:
     def _advance(self, first: int, stop: int, clouds: list[tuple[int, Cloud]]) -> Iterator[Update]:
         """The update that has ``clouds``, and the empty ones after it; a long silence is skipped."""
         for number in range(first, stop):
-            update = self.step(round(number * self.period, 9), clouds if number == first else ())
+            time = number * self.period
+            update = self.step(round(time, 9 if abs(time) < 1e6 else 6), clouds if number == first else ())
             yield update
             present = len(update.estimates[self.viewpoint].positions) > 0
             if (number - first) * self.period >= (MAX_IDLE_S if present else IDLE_S):

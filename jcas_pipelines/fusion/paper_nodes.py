@@ -11,6 +11,7 @@ from jcas_pipelines.fusion.mixtures import EMPTY
 from jcas_pipelines.fusion.node import Cloud, Estimate, Mixture, Observation
 from jcas_pipelines.fusion.scene import Scene
 from jcas_pipelines.fusion.settings import FusionSettings
+from jcas_pipelines.fusion.sidelink import TIME_TOLERANCE_S
 from jcas_pipelines.radar.site import Site
 
 
@@ -23,27 +24,30 @@ class _PaperNode:
     def __init__(self, site: Site, index: int | None, period: float, settings: FusionSettings) -> None:
         self._index = SERVER if index is None else index
         self._heard = frozenset(range(len(site.radars)) if index is None else site.heard_by(index))
-        slowest = max(period, *(radar.frame_period_s or 0.0 for radar in site.radars))
-        self._max_age = max(settings.max_age_s, 1.5 * slowest)
+        periods = {SERVER: period} | {i: radar.frame_period_s or period for i, radar in enumerate(site.radars)}
+        self._max_age = {sender: max(settings.max_age_s, 1.5 * max(own, period)) for sender, own in periods.items()}
         self._wire = settings.wire
         self._fitter = make_fitter(settings.fitter)
-        self._scene = Scene(settings, self._max_age)
+        self._scene = Scene(settings, self._max_age[SERVER])
         self._latest: dict[int, Message] = {}
 
     def _keep(self, kind: Kind, time: float, body: Points | Posterior) -> Message:
         own = self._latest[self._index] = Message(kind, self._index, time, body)
         return own
 
+    def _is_current(self, message: Message, time: float) -> bool:
+        return abs(time - message.time) <= self._max_age[message.sender] + TIME_TOLERANCE_S
+
     def _receive(self, time: float, messages: Sequence[bytes], kind: Kind) -> list[Message]:
         """Take in the messages of ``kind``, and a server's scene. Returns what is current, in the senders' order."""
-        latest = {sender: held for sender, held in self._latest.items() if abs(time - held.time) <= self._max_age}
+        latest = {sender: held for sender, held in self._latest.items() if self._is_current(held, time)}
         for message in [decode(message) for message in messages]:
             if message.sender == SERVER != self._index:
                 wanted = kind is Kind.POSTERIOR and message.kind is Kind.SCENE
             else:
                 wanted = message.kind is kind and message.sender in self._heard
             newer = message.sender not in latest or message.time > latest[message.sender].time
-            if wanted and newer and abs(time - message.time) <= self._max_age:
+            if wanted and newer and self._is_current(message, time):
                 latest[message.sender] = message
         self._latest = latest
         return [latest[sender] for sender in sorted(latest)]

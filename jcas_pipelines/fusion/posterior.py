@@ -8,7 +8,7 @@ from numba import njit
 PATCH_COLUMNS = ("x", "y", "z", "xx", "xy", "yy", "height")
 """A patch of the scene: a local maximum, the floor covariance of the components that lead to it, and its height."""
 
-MIN_SEPARATION_M = 0.25  # maxima that are closer than this are one person
+MIN_SEPARATION_M = 0.35  # maxima that are closer than this are one person
 _FAR = 40.0  # squared Mahalanobis distance at which a Gaussian counts as zero
 _CLIMB_STEPS = 100
 _CLIMB_TOLERANCE_M = 1e-4

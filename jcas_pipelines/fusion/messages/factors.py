@@ -12,18 +12,23 @@ from jcas_pipelines.fusion.node import Mixture
 ROW_LENGTH = 10  # weight; x, y, z; the lower triangle row by row
 
 
+@njit(cache=True, inline="always")
+def _spread(variance: float) -> float:
+    return math.sqrt(max(variance, 2 * MIN_SPREAD_M**2))
+
+
 @njit(cache=True, error_model="numpy")
 def to_rows(weights: np.ndarray, means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
-    """Rows (m, 10) of a mixture. A covariance that is not positive definite gives NaN or 0 on the diagonal."""
+    """Rows (m, 10) of a mixture. A covariance that is too narrow for the wire is widened."""
     rows = np.empty((len(weights), ROW_LENGTH))
     for k in range(len(weights)):
         c, row = covariances[k], rows[k]
         row[0], row[1], row[2], row[3] = weights[k], means[k, 0], means[k, 1], means[k, 2]
-        row[4] = math.sqrt(c[0, 0])
+        row[4] = _spread(c[0, 0])
         row[5], row[7] = c[1, 0] / row[4], c[2, 0] / row[4]
-        row[6] = math.sqrt(c[1, 1] - row[5] * row[5])
+        row[6] = _spread(c[1, 1] - row[5] * row[5])
         row[8] = (c[2, 1] - row[7] * row[5]) / row[6]
-        row[9] = math.sqrt(c[2, 2] - row[7] * row[7] - row[8] * row[8])
+        row[9] = _spread(c[2, 2] - row[7] * row[7] - row[8] * row[8])
     return rows
 
 

@@ -90,4 +90,7 @@ def _posterior(content: _Posterior) -> Posterior:
     weights = np.array([component.beta for component in content.components])
     means = np.array([component.mu for component in content.components]).reshape(-1, 3)
     covariances = np.array([component.sigma for component in content.components]).reshape(-1, 3, 3)
-    return Posterior(from_rows(to_rows(weights, means, covariances)), counts)
+    mixture = from_rows(to_rows(weights, means, covariances))
+    if (np.abs(mixture.covariances - covariances) > 1e-5).any():
+        raise MalformedMessage("a covariance is not symmetric and positive definite")
+    return Posterior(mixture, counts)
