@@ -1,1 +1,46 @@
-"""The learned JCAS link: channel, networks, losses, training, classical baselines and metrics."""
+"""The learned JCAS link: channel, networks, losses, training, classical baselines and metrics.
+
+The names below are imported on first use, so that importing the package does not import torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jcas_pipelines.autoencoder.experiment import Experiment as Experiment
+    from jcas_pipelines.autoencoder.model import Model as Model
+    from jcas_pipelines.autoencoder.model import load as load
+    from jcas_pipelines.autoencoder.presets import preset_names as preset_names
+    from jcas_pipelines.autoencoder.presets import resolve_experiment as resolve_experiment
+    from jcas_pipelines.autoencoder.receiver import Receiver as Receiver
+    from jcas_pipelines.autoencoder.receiver import Sensed as Sensed
+    from jcas_pipelines.autoencoder.sweeps import resolve_sweep as resolve_sweep
+    from jcas_pipelines.autoencoder.sweeps import sweep_names as sweep_names
+    from jcas_pipelines.autoencoder.training import train as train
+    from jcas_pipelines.autoencoder.validation import snapshot_sweep as snapshot_sweep
+    from jcas_pipelines.autoencoder.validation import validate as validate
+
+_MODULES = {
+    "Experiment": "experiment",
+    "Model": "model",
+    "load": "model",
+    "preset_names": "presets",
+    "resolve_experiment": "presets",
+    "Receiver": "receiver",
+    "Sensed": "receiver",
+    "resolve_sweep": "sweeps",
+    "sweep_names": "sweeps",
+    "train": "training",
+    "snapshot_sweep": "validation",
+    "validate": "validation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_MODULES)

@@ -1,0 +1,49 @@
+"""The communication and radar channels. The noise power is 1, so the fades carry the SNR."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from jcas_pipelines.autoencoder.scenes import Links, Scenes
+
+
+def transmit(links: Links, constellation: Tensor, beam: Tensor) -> tuple[Tensor, Tensor]:
+    """z = κx + n and κ = β·a(φ)ᵀv, both complex64 (N,)."""
+    kappa = links.fades * (links.steering @ beam)
+    return kappa * constellation.index_select(0, links.messages) + links.noise, kappa
+
+
+def echo(scenes: Scenes, constellation: Tensor, beam: Tensor) -> Tensor:
+    """z = Σₜ αₜ·a(θₜ)·a(θₜ)ᵀv·x + n, complex64 (N, snapshots, K)."""
+    symbols = constellation.index_select(0, scenes.messages.flatten()).view_as(scenes.messages)
+    return _Echo.apply(symbols, beam, scenes)
+
+
+class _Echo(torch.autograd.Function):
+    """The sum over targets, with its gradient written out so that neither pass touches an empty slot."""
+
+    @staticmethod
+    def forward(ctx: Any, symbols: Tensor, beam: Tensor, scenes: Scenes) -> Tensor:
+        z = scenes.noise.clone()
+        ctx.slots = []
+        for slot, steering in enumerate(scenes.steering):
+            if filled := len(steering):
+                fades, illumination = scenes.fades[:filled, :, slot], (steering @ beam)[:, None]
+                z[:filled].addcmul_((fades * symbols[:filled] * illumination)[..., None], steering[:, None])
+                ctx.slots.append((steering, fades, illumination))
+        ctx.save_for_backward(symbols, beam)
+        return z
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
+        # z is linear in x and in v, so conjugating once on the way in and out replaces a conjugate in every term.
+        symbols, beam = ctx.saved_tensors
+        to_symbols, to_beam = torch.zeros_like(symbols), torch.zeros_like(beam)
+        conjugate = gradient[: len(ctx.slots[0][0]) if ctx.slots else 0].conj_physical()
+        for steering, fades, illumination in ctx.slots:
+            filled = len(steering)
+            matched = (conjugate[:filled] * steering[:, None]).sum(2) * fades
+            to_symbols[:filled] += matched * illumination
+            to_beam += (matched * symbols[:filled]).sum(1) @ steering
+        return to_symbols.conj_physical(), to_beam.conj_physical(), None

@@ -1,0 +1,163 @@
+"""Everything that defines one experiment. Importing this module does not import torch."""
+
+import hashlib
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, JsonValue, field_validator, model_validator
+
+from jcas_pipelines.settings import Settings
+
+STAGES = (1, 2, 3)
+MAX_SNAPSHOTS = 256
+MAX_BATCH_VALUES = 2**24  # batch size x snapshots x the widest signal; a step then needs about 2 GB
+MIN_FALSE_ALARMS = 10  # expected in a calibration set; with fewer the threshold is a guess
+
+Snapshots = Annotated[tuple[Annotated[int, Field(ge=1, le=MAX_SNAPSHOTS)], ...], Field(min_length=1, max_length=64)]
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
+Decibels = Annotated[float, Field(ge=-40, le=60)]
+LearningRate = Annotated[float, Field(gt=0, le=1)]
+
+
+class ArrayErrors(Settings):
+    """Standard deviations of each antenna's faults. The channel has them; the receiver is not told."""
+
+    gain_db: float = Field(0.0, ge=0, le=10)
+    phase_deg: float = Field(0.0, ge=0, le=180)
+    position_wavelengths: float = Field(0.0, ge=0, le=0.25)
+    coupling: float = Field(0.0, ge=0, le=0.5)  # amplitude that leaks between neighbours
+    seed: Seed = 0
+
+
+class Networks(Settings):
+    """Choices inside the paper's receiver."""
+
+    inputs: Literal["invariant", "raw"] = "invariant"
+    angle_learning_rate: LearningRate = 0.01
+
+
+class Training(Settings):
+    """The schedule. An epoch has ``max_targets`` blocks of ``batches_per_block`` batches."""
+
+    epochs_per_stage: int = Field(50, ge=1, le=10_000)
+    batches_per_block: int = Field(20, ge=1, le=10_000)
+    batch_size: int = Field(10_000, ge=16, le=1_000_000)
+    learning_rate: LearningRate = 0.001
+    final_rate_share: float = Field(1.0, ge=0, le=1)  # all rates fall to this share along a cosine over stage 3
+    radar_weight: float = Field(0.9, ge=0, le=1)  # w_r
+    angle_weight: float = Field(20.0, ge=0, le=1e6)  # w_a
+    stages: bool = True  # false: the joint loss from the first step
+    curriculum: bool = True  # false: every block draws up to max_targets
+    snapshots: Snapshots = (1,)  # steps take these in turn
+    threads: int = Field(1, ge=1, le=256)  # inside each torch operation; it changes the rounding
+
+
+class Evaluation(Settings):
+    """Sizes of the calibration and validation sets, which are separate and equally large."""
+
+    scenes: int = Field(300_000, ge=100, le=5_000_000)  # at one snapshot
+    sweep_scenes: int = Field(40_000, ge=100, le=5_000_000)  # at each larger snapshot count
+    snapshots: Snapshots = (1, 2, 3, 4, 6, 8, 16)
+    gospa_cutoff_rad: float = Field(0.1, gt=0, le=math.pi)
+
+    @field_validator("snapshots")
+    @classmethod
+    def _ascending_from_one(cls, snapshots: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(sorted({1, *snapshots}))
+
+
+class Experiment(Settings):
+    """One training run and its evaluation. The defaults are the paper's setting with several targets."""
+
+    name: str = Field("experiment", min_length=1, max_length=200)
+    seed: Seed = 0
+    antennas: int = Field(16, ge=2, le=256)  # K
+    messages: int = Field(8, ge=2, le=256)  # M
+    max_targets: int = Field(3, ge=1, le=16)  # T_max
+    radar_sector_deg: tuple[float, float] = (-20.0, 20.0)
+    comm_sector_deg: tuple[float, float] = (30.0, 50.0)
+    comm_snr_db: Decibels = 20.0
+    radar_snr_db: Decibels = 20.0
+    false_alarm_rate: float = Field(0.01, gt=0, le=0.5)
+    encoding: Literal["counting", "one_hot", "one_hot_mended"] = "counting"
+    set_method: Literal["none", "sort_input", "sort_all", "permute"] = "permute"
+    array: ArrayErrors = ArrayErrors()
+    receiver: str = "paper"
+    receiver_options: dict[str, JsonValue] = Field(default_factory=dict)
+    networks: Networks = Networks()
+    training: Training = Training()
+    evaluation: Evaluation = Evaluation()
+
+    @field_validator("messages")
+    @classmethod
+    def _whole_bits(cls, messages: int) -> int:
+        if messages & (messages - 1):
+            raise ValueError("must be a power of two, so that a message is a whole number of bits")
+        return messages
+
+    @field_validator("radar_sector_deg", "comm_sector_deg")
+    @classmethod
+    def _in_front(cls, sector: tuple[float, float]) -> tuple[float, float]:
+        if not -90 <= sector[0] < sector[1] <= 90:
+            raise ValueError("must be [from, to] in degrees, with -90 <= from < to <= 90")
+        return sector
+
+    @field_validator("receiver")
+    @classmethod
+    def _known_receiver(cls, receiver: str) -> str:
+        module, _, function = receiver.partition(":")
+        names = [*module.split("."), function]
+        if receiver not in ("paper", "unfolded") and not all(name.isidentifier() for name in names):
+            raise ValueError("must be paper, unfolded, or module:callable for a network of your own")
+        return receiver
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if self.max_targets >= self.antennas:
+            raise ValueError(f"{self.antennas} antennas cannot resolve {self.max_targets} targets: lower max_targets")
+        if self.receiver == "paper" and self.receiver_options:
+            raise ValueError("the paper's receiver takes no receiver_options: its settings are under networks")
+        if self.receiver == "unfolded" and self.encoding != "counting":
+            raise ValueError("the unfolded receiver counts its targets: set encoding to counting")
+        per_scene = max(self.training.snapshots) * max(self.antennas, self.messages)
+        if self.training.batch_size * per_scene > MAX_BATCH_VALUES:
+            raise ValueError(
+                f"a batch would not fit in memory: lower training.batch_size to {MAX_BATCH_VALUES // per_scene}"
+            )
+        needed = math.ceil(MIN_FALSE_ALARMS / (self.false_alarm_rate * self.max_targets / 2))
+        if min(self.evaluation.scenes, self.evaluation.sweep_scenes) < needed:
+            raise ValueError(
+                f"a false-alarm rate of {self.false_alarm_rate:g} cannot be calibrated on so few scenes: "
+                f"raise evaluation.scenes and evaluation.sweep_scenes to at least {needed}"
+            )
+        return self
+
+    @property
+    def bits(self) -> int:
+        """Bits per message, log2 M."""
+        return self.messages.bit_length() - 1
+
+    @property
+    def radar_sector(self) -> tuple[float, float]:
+        """Where targets lie, in radians."""
+        return math.radians(self.radar_sector_deg[0]), math.radians(self.radar_sector_deg[1])
+
+    @property
+    def comm_sector(self) -> tuple[float, float]:
+        """Where the communication receiver lies, in radians."""
+        return math.radians(self.comm_sector_deg[0]), math.radians(self.comm_sector_deg[1])
+
+    @property
+    def steps_per_epoch(self) -> int:
+        """Batches in one epoch."""
+        return self.max_targets * self.training.batches_per_block
+
+    @property
+    def steps_per_stage(self) -> int:
+        """Batches in each of the three stages."""
+        return self.training.epochs_per_stage * self.steps_per_epoch
+
+    @property
+    def digest(self) -> str:
+        """A hash of all settings."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]

@@ -1,0 +1,72 @@
+"""The figures of each epoch, gathered from the training batches at no extra cost."""
+
+import math
+from collections import Counter
+
+import pandas as pd
+from torch import Tensor
+
+from jcas_pipelines.autoencoder.array import AntennaArray
+from jcas_pipelines.autoencoder.encodings import encoding_of
+from jcas_pipelines.autoencoder.experiment import Experiment
+from jcas_pipelines.autoencoder.losses import angle_loss, distances
+from jcas_pipelines.autoencoder.scenes import Scenes
+
+COLUMNS = [
+    "stage", "epoch", "step", "loss", "bmi_bits", "rmse_rad", "p_d", "p_f",
+    "least_distance", "comm_gain_db", "radar_gain_db",
+]  # fmt: skip
+
+
+class EpochRecord:
+    """Sums over one epoch. Sensing is measured on the last block, where scenes have up to T_max targets.
+
+    Each batch is judged with the threshold of the batch before it, which has not seen it.
+    """
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment, self.encoding = experiment, encoding_of(experiment)
+        self.sums: Counter[str] = Counter()
+        self.threshold: Tensor | None = None
+
+    def add(self, **values: float) -> None:
+        """Add to the named sums."""
+        self.sums.update(values)
+
+    def add_detections(self, scores: Tensor, scenes: Scenes, threshold: Tensor) -> None:
+        """Count one batch's detections and false alarms."""
+        if self.threshold is not None:
+            counts = self.encoding.decide(scores, self.threshold)
+            hits, targets = int(counts.minimum(scenes.counts).sum()), int(scenes.counts.sum())
+            self.add(hits=hits, targets=targets, alarms=int(counts.sum()) - hits, empty=scenes.angles.numel() - targets)
+        self.threshold = threshold
+
+    def add_angles(self, angles: Tensor, scenes: Scenes) -> None:
+        """Add one batch's squared errors, over all its targets, detected or not."""
+        squared = 2 * scenes.angles.numel() * float(angle_loss(angles, scenes, "permute"))
+        self.add(squared=squared, pairs=int(scenes.counts.sum()))
+
+    def row(self, step: int, constellation: Tensor, beam: Tensor) -> dict[str, float]:
+        """The history row of the epoch that ends after ``step`` batches."""
+        experiment, array = self.experiment, AntennaArray.of(self.experiment)
+        return {
+            "stage": math.ceil(step / experiment.steps_per_stage),
+            "epoch": step // experiment.steps_per_epoch,
+            "step": step,
+            "loss": self._ratio("loss", "steps"),
+            "bmi_bits": experiment.bits - self._ratio("comm", "steps"),
+            "rmse_rad": math.sqrt(self._ratio("squared", "pairs")),
+            "p_d": self._ratio("hits", "targets"),
+            "p_f": self._ratio("alarms", "empty"),
+            "least_distance": float(distances(constellation).min()),
+            "comm_gain_db": array.sector_gain_db(beam, experiment.comm_sector),
+            "radar_gain_db": array.sector_gain_db(beam, experiment.radar_sector),
+        }
+
+    def _ratio(self, numerator: str, denominator: str) -> float:
+        return self.sums[numerator] / self.sums[denominator] if self.sums[denominator] else math.nan
+
+
+def history_table(rows: list[dict[str, float]]) -> pd.DataFrame:
+    """One row per epoch. What a stage does not run is NaN."""
+    return pd.DataFrame(rows, columns=COLUMNS).astype({"stage": int, "epoch": int, "step": int})

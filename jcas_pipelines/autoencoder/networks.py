@@ -1,0 +1,80 @@
+"""The paper's receiver: the decoder, detection and angle networks."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from jcas_pipelines.autoencoder import features
+from jcas_pipelines.autoencoder.experiment import Experiment
+from jcas_pipelines.autoencoder.losses import bit_table
+from jcas_pipelines.autoencoder.perceptron import Perceptron
+from jcas_pipelines.autoencoder.receiver import Lesson, Receiver, Sensed
+from jcas_pipelines.autoencoder.scenes import Scenes
+
+
+class PaperReceiver(Receiver):
+    """Three perceptrons of the paper's widths. Each snapshot is sensed alone; then they vote and average."""
+
+    bit_sums: Tensor
+
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
+        messages, antennas, slots = experiment.messages, experiment.antennas, experiment.max_targets
+        hidden = (2 * antennas, 2 * antennas, 2 * antennas, antennas)
+        self.decoder = Perceptron(2, 2 * messages, 2 * messages, 2 * messages, messages)
+        self.detector = Perceptron(*hidden, slots if experiment.encoding == "counting" else slots + 1)
+        self.estimator = Perceptron(*hidden, slots)
+        with torch.no_grad():
+            self.estimator.weights[-1].mul_(0.1)  # start inside the range where tanh has a gradient
+        bits = bit_table(messages).T
+        self.register_buffer("bit_sums", torch.cat([bits, 1 - bits]), persistent=False)
+
+    def demap(self, z: Tensor, kappa: Tensor, constellation: Tensor) -> Tensor:
+        """Bit probabilities are sums of the decoder's softmax. It sees only z/κ."""
+        logits = self.decoder(torch.view_as_real(z / kappa).T)
+        weights = (logits - logits.detach().amax(0)).clamp(min=-60).exp()
+        ones, zeros = (self.bit_sums @ weights).log().chunk(2)
+        return (ones - zeros).T
+
+    def sense(self, z: Tensor, beam: Tensor) -> Sensed:
+        """Scores and angles from (N, snapshots, K) echoes."""
+        inputs = self._inputs(z)
+        return Sensed(self._detect(inputs, z.shape[1]), self._estimate(inputs, z.shape[1]))
+
+    def practise(self, z: Tensor, beam: Tensor, scenes: Scenes, detect: bool, estimate: bool) -> Lesson:
+        """Run only the networks that the stage trains, and the angle network only on scenes with a target."""
+        snapshots = z.shape[1]
+        inputs = self._inputs(z if detect else z[: scenes.occupied])
+        scores = self._detect(inputs, snapshots) if detect else None
+        angles = self._estimate(inputs[:, : scenes.occupied * snapshots], snapshots) if estimate else None
+        return Lesson(scores, angles)
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """The angle network has a learning rate of its own."""
+        return [
+            {"params": [*self.decoder.parameters(), *self.detector.parameters()]},
+            {"params": list(self.estimator.parameters()), "lr": self.experiment.networks.angle_learning_rate},
+        ]
+
+    def _inputs(self, z: Tensor) -> Tensor:
+        prepare = features.raw if self.experiment.networks.inputs == "raw" else features.invariant
+        return prepare(z.flatten(0, 1))
+
+    def _detect(self, inputs: Tensor, snapshots: int) -> Tensor:
+        logits = self.detector(inputs)
+        if snapshots == 1:
+            return logits.T
+        logits = logits.unflatten(1, (-1, snapshots))
+        if self.experiment.encoding != "counting":
+            return logits.log_softmax(0).logsumexp(2).T
+        # The median logit is above a threshold just when most snapshots' logits are: a vote at any threshold.
+        ordered = logits.sort(2).values
+        return ((ordered[..., (snapshots - 1) // 2] + ordered[..., snapshots // 2]) / 2).T
+
+    def _estimate(self, inputs: Tensor, snapshots: int) -> Tensor:
+        angles = math.pi / 2 * self.estimator(inputs).tanh()
+        if self.experiment.set_method == "sort_all":
+            angles = angles.sort(0).values
+        return angles.T if snapshots == 1 else angles.unflatten(1, (-1, snapshots)).mean(2).T

@@ -1,0 +1,3 @@
+# Up to three targets in every batch.
+base: paper
+training: {curriculum: false}

@@ -1,0 +1,3 @@
+# The joint loss from the first step.
+base: paper
+training: {stages: false}

@@ -1,0 +1,3 @@
+# One-hot encoding, with the sign of the false-alarm correction reversed.
+base: paper
+encoding: one_hot_mended

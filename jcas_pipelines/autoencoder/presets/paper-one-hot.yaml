@@ -1,0 +1,3 @@
+# One-hot encoding, with the false-alarm correction as printed.
+base: paper
+encoding: one_hot

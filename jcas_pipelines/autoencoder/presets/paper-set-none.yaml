@@ -1,0 +1,3 @@
+# Angles compared in the order in which they were drawn.
+base: paper
+set_method: none

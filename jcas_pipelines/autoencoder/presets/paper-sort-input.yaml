@@ -1,0 +1,3 @@
+# The true angles are sorted.
+base: paper
+set_method: sort_input

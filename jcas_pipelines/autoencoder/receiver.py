@@ -1,0 +1,94 @@
+"""What a receiver is, and how an experiment chooses one."""
+
+import pkgutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from jcas_pipelines.autoencoder.experiment import Experiment
+from jcas_pipelines.autoencoder.losses import angle_loss
+from jcas_pipelines.autoencoder.scenes import Scenes
+from jcas_pipelines.errors import InputError
+
+BUILT_IN = {
+    "paper": "jcas_pipelines.autoencoder.networks:PaperReceiver",
+    "unfolded": "jcas_pipelines.autoencoder.unfolded.receiver:UnfoldedReceiver",
+}
+
+
+class Sensed(NamedTuple):
+    """A receiver's view of N scenes, before the threshold."""
+
+    scores: Tensor  # (N, T_max) counting logits, or (N, T_max + 1) one-hot logits
+    angles: Tensor  # (N, T_max) radians; or (N, T_max, T_max), where [:, h - 1, :h] is the answer for h targets
+
+    def given(self, counts: Tensor) -> Tensor:
+        """The (N, T_max) angles whose first ``counts`` are the answer."""
+        if self.angles.ndim == 2:
+            return self.angles
+        return self.angles[torch.arange(len(counts), device=counts.device), (counts - 1).clamp(min=0)]
+
+
+class Lesson(NamedTuple):
+    """What the losses need from one training batch. What a stage does not train may be ``None``."""
+
+    scores: Tensor | None
+    angles: Tensor | None  # (at least scenes.occupied, T_max), for the true number of targets
+    penalty: Tensor | None = None  # added to the loss as it is
+
+
+class Receiver(nn.Module):
+    """The communication and radar receivers. Subclass it, and write ``demap`` and ``sense``.
+
+    Signals are complex64 with noise power 1. All state belongs in ``state_dict()``, and one sample's answer must
+    not depend on the others in its batch.
+    """
+
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__()
+        self.experiment = experiment
+
+    def demap(self, z: Tensor, kappa: Tensor, constellation: Tensor) -> Tensor:
+        """(N, log2 M) values of ln P(1)/P(0), most significant bit first, from z = κx + n and κ, both (N,)."""
+        raise NotImplementedError
+
+    def sense(self, z: Tensor, beam: Tensor) -> Sensed:
+        """Scores and angles from the echoes z, (N, snapshots, K)."""
+        raise NotImplementedError
+
+    def practise(self, z: Tensor, beam: Tensor, scenes: Scenes, detect: bool, estimate: bool) -> Lesson:
+        """``sense`` during training. Override it to skip what the stage does not train, or to add a penalty."""
+        sensed = self.sense(z, beam)
+        return Lesson(sensed.scores, sensed.given(scenes.counts))
+
+    def angle_loss(self, angles: Tensor, scenes: Scenes) -> Tensor:
+        """L_angle; by default the paper's, with the experiment's set method."""
+        return angle_loss(angles, scenes, self.experiment.set_method)
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """Adam's parameter groups. One without ``lr`` learns at ``training.learning_rate``."""
+        return [{"params": list(self.parameters())}]
+
+
+ReceiverFactory = Callable[[Experiment], Receiver]
+
+
+def receiver_factory(experiment: Experiment) -> ReceiverFactory:
+    """Import what ``experiment.receiver`` names, looking in the working directory too.
+
+    This runs the named module, so call it only for an experiment that you trust.
+    """
+    if experiment.receiver in BUILT_IN:
+        return pkgutil.resolve_name(BUILT_IN[experiment.receiver])
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        return pkgutil.resolve_name(experiment.receiver)
+    except (ImportError, AttributeError) as error:
+        raise InputError(
+            f"receiver {experiment.receiver}: {error}. Install the module, or run from the folder that holds it."
+        ) from error

@@ -1,0 +1,75 @@
+"""The result tables of a trained model."""
+
+import numpy as np
+import pandas as pd
+import torch
+
+from jcas_pipelines.autoencoder import metrics
+from jcas_pipelines.autoencoder.array import AntennaArray
+from jcas_pipelines.autoencoder.evaluation import COLUMNS, run_trial, score_link
+from jcas_pipelines.autoencoder.losses import distances, merged_distance
+from jcas_pipelines.autoencoder.model import Model
+from jcas_pipelines.autoencoder.runtime import workers
+from jcas_pipelines.progress import Progress, silent
+
+
+def validate(model: Model, progress: Progress = silent) -> pd.DataFrame:
+    """One row per metric at one snapshot: ``snapshots``, ``metric``, ``value``, and ``low`` to ``high`` at 95%."""
+    experiment, constellation, beam = model.experiment, model.constellation_tensor, model.beam_tensor
+    progress("validation", 0, 1)
+    with workers(experiment.training.threads) as pool:
+        sensing = pool.submit(_sensing, model, 1)
+        link = pool.submit(score_link, experiment, constellation, beam, model.demap_tensor)
+        array, gaps = AntennaArray.of(experiment), distances(constellation)
+        exact = {
+            "comm_gain_db": array.sector_gain_db(beam, experiment.comm_sector),
+            "radar_gain_db": array.sector_gain_db(beam, experiment.radar_sector),
+            "least_distance": float(gaps.min()),
+            "merged_pairs": float((gaps < merged_distance(experiment.messages)).sum()),
+            "amplitude_spread": float(np.abs(model.constellation).std()),
+        }
+    progress("validation", 1, 1)
+    transmitter = metrics.metrics_table((name, (value, value, value)) for name, value in exact.items())
+    return pd.concat([link.result(), sensing.result()[0], transmitter.assign(snapshots=1)], ignore_index=True)[COLUMNS]
+
+
+def snapshot_sweep(model: Model, progress: Progress = silent) -> pd.DataFrame:
+    """The sensing metrics at each of the experiment's snapshot counts, each with its own threshold.
+
+    ``p_d_held`` and ``p_f_held`` keep the threshold of one snapshot, as the paper does.
+    """
+    counts = model.experiment.evaluation.snapshots
+    tables: list[pd.DataFrame] = []
+    with workers(model.experiment.training.threads) as pool:
+        model.threshold(1)
+        for done, pair in enumerate(pool.map(lambda snapshots: _sensing(model, snapshots), counts), 1):
+            tables += pair
+            progress("snapshot sweep", done, len(counts))
+    return pd.concat(tables, ignore_index=True)[COLUMNS]
+
+
+def _sensing(model: Model, snapshots: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The metrics at the snapshot count's own threshold, and the detection rates at the held one."""
+    experiment, transmitted = model.experiment, (model.constellation_tensor, model.beam_tensor)
+    trial = run_trial(experiment, *transmitted, model.sense_tensor, "validation", snapshots)
+    own, held = (model.encoding.decide(trial.sensed.scores, model.threshold(count)) for count in (snapshots, 1))
+    rates = metrics.detection_metrics(trial.counts.numpy(), held.numpy(), experiment.max_targets)
+    held_table = metrics.metrics_table((f"{name}_held", interval) for name, interval in rates.items())
+    return trial.score(own, experiment.evaluation.gospa_cutoff_rad), held_table.assign(snapshots=snapshots)
+
+
+def constellation_table(model: Model) -> pd.DataFrame:
+    """One row per constellation point: ``message``, its ``bits`` as text, ``real`` and ``imag``."""
+    points = model.constellation
+    labels = [format(message, f"0{model.experiment.bits}b") for message in range(len(points))]
+    return pd.DataFrame({"message": range(len(points)), "bits": labels, "real": points.real, "imag": points.imag})
+
+
+def beam_table(model: Model) -> pd.DataFrame:
+    """The beam's ``gain_db`` at each ``angle_deg``, and the ``sector`` that the angle lies in, if any."""
+    experiment, degrees = model.experiment, np.linspace(-90, 90, 721)
+    gain = AntennaArray.of(experiment).gain(model.beam_tensor, torch.from_numpy(np.radians(degrees)))
+    sectors = (experiment.radar_sector_deg, experiment.comm_sector_deg)
+    sector = np.select([(start <= degrees) & (degrees <= end) for start, end in sectors], ["radar", "comm"], "")
+    gain_db = 10 * gain.double().clamp(min=1e-12).log10().numpy()
+    return pd.DataFrame({"angle_deg": degrees, "gain_db": gain_db, "sector": sector})
