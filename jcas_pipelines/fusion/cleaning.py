@@ -38,7 +38,7 @@ class Cleaner:
 
     def __call__(self, frame: Frame) -> Cloud:
         """The frame in room coordinates, without placeholder rows and points outside the room."""
-        own = np.require(frame.points, np.float32, "CW")
+        own = np.require(frame.points, np.float32, ["C", "W"])
         # Some exports fill a Doppler column with zeros, so zero means "static" only once something has moved.
         self._has_doppler = self._has_doppler or bool((np.abs(own[:, 3]) > 0).any())
         points, xy, moving = _place(own, self._pose, self._bounds, self._has_doppler and self._settings.drop_static)

@@ -15,8 +15,9 @@ def make_node(site: Site, index: int | None, period: float, settings: FusionSett
         return TrackedNode(site, index, period, settings.tracker)
     from jcas_pipelines.fusion.paper_nodes import CooperationNode, FederationNode, LocalNode
 
-    node = {"local": LocalNode, "cooperation": CooperationNode, "federation": FederationNode}[settings.mode]
-    return node(site, index, period, settings)
+    if settings.mode == "cooperation":
+        return CooperationNode(site, index, period, settings)
+    return (FederationNode if settings.mode == "federation" else LocalNode)(site, index, period, settings)
 
 
 def viewpoint_index(site: Site, settings: FusionSettings) -> int:

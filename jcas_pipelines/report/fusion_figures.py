@@ -1,6 +1,7 @@
 """Figures of the fusion tables. Each draws a bounded sample of its input, so its cost does not grow with it."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,8 +22,8 @@ POINTS_WINDOW_S = 0.2
 TRAIL_S = 3.0
 
 _COLOURS = colormaps["tab10"](np.arange(10))
-_TRUTH = {"color": "black", "marker": "x", "linestyle": ""}
-_POSITION = {"color": "crimson", "marker": "o", "markerfacecolor": "none", "markersize": 13, "linestyle": ""}
+_TRUTH: dict[str, Any] = {"color": "black", "marker": "x", "linestyle": ""}
+_POSITION: dict[str, Any] = {"color": "crimson", "marker": "o", "fillstyle": "none", "markersize": 13, "linestyle": ""}
 
 
 def top_view(
@@ -153,8 +154,8 @@ def _draw_site(axes: Axes, site: Site) -> None:
         wedges.append([place + 0.5 * left, place, place + 0.5 * right])
         if len(site.radars) <= MAX_NAMES:
             turn = 90 * (abs(behind[0]) > abs(behind[1]))
-            style = {"ha": "center", "va": "center", "fontsize": 9, "parse_math": False}
-            axes.text(*(place + 0.25 * behind), _short(radar.name, 20), color=colour, rotation=turn, **style)
+            (x, y), name = place + 0.25 * behind, _short(radar.name, 20)
+            axes.text(x, y, name, color=colour, rotation=turn, ha="center", va="center", size=9, parse_math=False)
     axes.add_collection(LineCollection(wedges, colors=colours, linewidths=2), autolim=False)
 
 
