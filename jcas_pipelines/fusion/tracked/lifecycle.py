@@ -1,0 +1,115 @@
+"""How a track begins, is confirmed, is lost and ends."""
+
+import math
+
+import numpy as np
+
+from jcas_pipelines.fusion.header import SERVER
+from jcas_pipelines.fusion.tracked.compiled import helper, kernel
+from jcas_pipelines.fusion.tracked.identity import name
+from jcas_pipelines.fusion.tracked.motion import gait, predict
+from jcas_pipelines.fusion.tracked.state import AX, CONFIRMED, ENDED, LOST, TENTATIVE, VX, Record, X, Y
+from jcas_pipelines.fusion.tracked.visibility import outside
+from jcas_pipelines.fusion.tracked.wire import Measurement
+
+# Scores are log odds. A confirmed track is reported while its score is positive.
+CONFIRM_SCORE = 10.0
+MAX_SCORE = 12.0
+DROP_SCORE = -2.0  # of a tentative track
+LOSE_SCORE = -8.0  # of a confirmed one
+
+TENTATIVE_S = 0.6  # how long a tentative track waits for its next component
+REMEMBER_S = 5.0  # how long a lost person can get their id back
+SAME_PERSON = 0.28  # m: two people are never this close
+PAUSE_S = 0.3  # a slow track that is not measured for this long is taken to stand still
+
+
+@helper
+def start(scene: Record, tracks: np.ndarray, seen: Measurement, time: float) -> int:
+    """Start a tentative track, as yet unmeasured, at a component. Returns its index, or -1 if it has no place."""
+    if scene.tracks == len(tracks):
+        return -1
+    for other in tracks[: scene.tracks]:
+        if other.status < LOST and math.hypot(other.mean[X] - seen.x, other.mean[Y] - seen.y) < SAME_PERSON:
+            return -1
+    track = tracks[scene.tracks]
+    for i in range(6):
+        track.mean[i] = 0.0
+        for j in range(6):
+            track.covariance[i, j] = 0.0
+        track.covariance[i, i] = 0.25 if i < VX else 0.6 if i < AX else scene.manoeuvre**2
+    for i in range(SERVER):
+        track.unseen[i] = 0.0
+    track.mean[X] = track.origin[X] = seen.x
+    track.mean[Y] = track.origin[Y] = seen.y
+    track.z, track.agility, track.status, track.score = seen.z, 1.0, TENTATIVE, 0.0
+    track.born = track.measured = track.stirred = track.named = time
+    track.id = track.dissent = track.blind = 0
+    track.proven = False
+    track.namer, track.namer_heard, track.last_radar, track.shared = SERVER, -math.inf, -1, -math.inf
+    scene.tracks += 1
+    return scene.tracks - 1
+
+
+@helper
+def _is_paused(track: Record, time: float) -> bool:
+    """Many radars give no point on a person who stands quite still."""
+    return track.status == CONFIRMED and time - track.measured > PAUSE_S and gait(track) < 0.5
+
+
+@helper
+def _retire(scene: Record, track: Record, time: float) -> None:
+    silence = time - track.measured
+    if track.status == TENTATIVE and (track.score < DROP_SCORE or silence > max(TENTATIVE_S, 2.5 * scene.period)):
+        track.status = ENDED
+    if track.status == CONFIRMED and (
+        track.score < LOSE_SCORE
+        or (silence > scene.coast_s and not _is_paused(track, time))
+        or time - track.stirred > scene.still_s
+        or outside(scene, track.mean[X], track.mean[Y]) > 0.4
+    ):
+        track.status = LOST
+    if track.status == LOST and silence > REMEMBER_S:
+        track.status = ENDED
+
+
+@kernel
+def advance(scenes: np.ndarray, tracks: np.ndarray, time: float) -> None:
+    """Bring the tracks forward to ``time``, and clear away those that have ended."""
+    scene, kept = scenes[0], 0
+    time = max(time, scene.time)
+    for i in range(scene.tracks):
+        track = tracks[i]
+        _retire(scene, track, time)
+        if track.status == ENDED:
+            continue
+        if _is_paused(track, time):
+            for j in range(VX, 6):
+                track.mean[j] = 0.0
+        elif track.status != LOST and time > scene.time:
+            predict(track, time - scene.time, scene)
+        if kept < i:
+            tracks[kept] = track
+        kept += 1
+    scene.time, scene.tracks = time, kept
+
+
+@helper
+def review(scene: Record, tracks: np.ndarray, time: float) -> None:
+    """Of two tracks on one person keep the better, and confirm the tracks that have earned it."""
+    for i in range(scene.tracks):
+        for j in range(i):
+            elder, younger = tracks[j], tracks[i]
+            gap = math.hypot(elder.mean[X] - younger.mean[X], elder.mean[Y] - younger.mean[Y])
+            if elder.status >= LOST or younger.status >= LOST or gap > SAME_PERSON:
+                continue
+            if elder.status == TENTATIVE or younger.status == TENTATIVE:
+                (younger if younger.status == TENTATIVE else elder).status = ENDED
+            elif gap < 0.5 * SAME_PERSON:
+                (elder if elder.score < younger.score - 3.0 else younger).status = LOST
+    for track in tracks[: scene.tracks]:
+        track.score = min(track.score, MAX_SCORE)
+        if track.status == TENTATIVE and track.score >= CONFIRM_SCORE and track.proven:
+            track.status = CONFIRMED
+            if track.id == 0:
+                name(scene, tracks, track, time)
