@@ -1,8 +1,9 @@
 """Writing a file so that readers see all of it or none of it."""
 
 import os
+import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,3 +20,10 @@ def atomic(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def copy_files(paths: Iterable[Path], folder: Path) -> None:
+    """Copy files into ``folder``, each one whole."""
+    for path in paths:
+        with atomic(folder / path.name) as temporary:
+            shutil.copyfile(path, temporary)

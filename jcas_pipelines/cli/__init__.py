@@ -2,7 +2,7 @@
 
 import sys
 
-from jcas_pipelines.errors import InputError
+from jcas_pipelines.errors import InputError, RunError
 
 
 def main() -> None:
@@ -14,6 +14,9 @@ def main() -> None:
     except InputError as error:
         print(f"jcas: {error}", file=sys.stderr)
         sys.exit(2)
+    except RunError as error:
+        print(f"{error.trace}jcas: {error}", file=sys.stderr)
+        sys.exit(1)
     except OSError as error:
         print(f"jcas: {error}. Check the path, its permissions and the free space.", file=sys.stderr)
         sys.exit(2)

@@ -1,0 +1,58 @@
+"""``jcas sql``: query the results."""
+
+import csv
+import re
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+SHOWN_ROWS = 100
+FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
+
+
+def sql(query: Annotated[str, typer.Argument(help='DuckDB SQL, such as "from positions" or "show tables".')]) -> None:
+    """Query the results: a table on a terminal, and CSV when piped."""
+    import duckdb
+
+    from jcas_pipelines.errors import InputError
+    from jcas_pipelines.home import home
+    from jcas_pipelines.store.catalogue import connect
+
+    if not query.strip(" \t\n;"):
+        raise InputError('the query is empty. Try jcas sql "show tables".')
+    with connect(home(), query) as connection:
+        try:
+            connection.execute(query)
+            if connection.description:
+                (_show if sys.stdout.isatty() else _write_csv)(connection)
+        except duckdb.Error as error:
+            cause = str(error).split("\n\nLINE")[0].replace("\n", " ")
+            raise InputError(f'the query failed: {cause} (jcas sql "show tables" lists the tables)') from error
+
+
+def _show(answer: "DuckDBPyConnection") -> None:
+    import pandas as pd
+
+    from jcas_pipelines.cli.terminal import print_table
+
+    rows = answer.fetchmany(SHOWN_ROWS + 1)
+    print_table(pd.DataFrame(rows[:SHOWN_ROWS], columns=[column[0] for column in answer.description]))
+    if len(rows) > SHOWN_ROWS:
+        typer.echo(f"These are the first {SHOWN_ROWS} rows. Pipe the output to get them all as CSV.")
+
+
+def _write_csv(answer: "DuckDBPyConnection") -> None:
+    """Single-precision values keep their short form, and text that a spreadsheet would run gets an apostrophe."""
+    import numpy as np
+
+    spellings = {"FLOAT": np.float32, "VARCHAR": lambda text: f"'{text}" if FORMULA.match(text) else text}
+    spell = [spellings.get(str(column[1])) for column in answer.description]
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(column[0] for column in answer.description)
+    while rows := answer.fetchmany(10_000):
+        columns = zip(spell, zip(*rows, strict=True), strict=True)
+        writer.writerows(zip(*(c if f is None else [v and f(v) for v in c] for f, c in columns), strict=True))

@@ -1,0 +1,144 @@
+"""One table of one result as a Parquet file: writing it with its declared types, and reading it back."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from jcas_pipelines.files import atomic
+from jcas_pipelines.store.provenance import Origin, code_version
+from jcas_pipelines.store.schema import EMPTY, FORMAT_VERSION, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ROWS_PER_GROUP = 200_000
+_TYPES = {
+    "VARCHAR": pa.string(),
+    "BOOLEAN": pa.bool_(),
+    "INTEGER": pa.int32(),
+    "BIGINT": pa.int64(),
+    "FLOAT": pa.float32(),
+    "DOUBLE": pa.float64(),
+    "TIMESTAMP": pa.timestamp("us"),
+}
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A table on disk. It is read only when asked, so that long ones can stream."""
+
+    path: Path
+
+    @cached_property
+    def provenance(self) -> dict[str, Any]:
+        """The values of ``schema.PROVENANCE``, with ``config`` as plain data."""
+        return json.loads(pq.read_metadata(self.path).metadata[b"jcas"])
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """All settings that the table depends on."""
+        return self.provenance["config"]
+
+    @property
+    def folder(self) -> Path:
+        """Where the files that belong to this table lie."""
+        return self.path.with_suffix("")
+
+    @property
+    def ids(self) -> list[str]:
+        """The ids of the partition that a finished table belongs to."""
+        folders = takewhile(lambda folder: "=" in folder.name, self.path.parent.parents)
+        return [folder.name.partition("=")[2] for folder in folders][::-1]
+
+    def __len__(self) -> int:
+        return self.provenance["rows"]
+
+    def frame(self, columns: list[str] | None = None) -> "pd.DataFrame":
+        """All rows at once."""
+        with pq.ParquetFile(self.path) as file:
+            return file.read(columns or file.schema_arrow.names[:-1]).slice(0, len(self)).to_pandas()
+
+    def chunks(self, text_as_categories: tuple[str, ...] = ()) -> Iterator["pd.DataFrame"]:
+        """The rows in pieces, cut only where two appended pieces met."""
+        with pq.ParquetFile(self.path, read_dictionary=list(text_as_categories)) as file:
+            for group in range(file.num_row_groups if len(self) else 0):
+                yield file.read_row_group(group, file.schema_arrow.names[:-1]).to_pandas()
+
+    def copy(self, path: Path) -> None:
+        """Copy the table and its files to another result."""
+        if self.folder.exists():
+            shutil.copytree(self.folder, Stored(path).folder, dirs_exist_ok=True)
+        with atomic(path) as temporary:
+            shutil.copyfile(self.path, temporary)
+
+
+class Draft:
+    """A table being written, under a hidden name until ``close``."""
+
+    def __init__(self, table: Table, path: Path, origin: Origin) -> None:
+        self._table, self._path, self._origin = table, path, origin
+        self._schema = pa.schema([*((c.name, _TYPES[c.type]) for c in table.columns), (EMPTY, pa.bool_())])
+        self._waiting: list[pa.Table] = []
+        self._rows = 0
+        self._digest = hashlib.sha256()
+        self._temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        text = [column.name for column in table.columns if column.type == "VARCHAR"]
+        self._writer = pq.ParquetWriter(self._temporary, self._schema, use_dictionary=text)
+
+    def append(self, rows: "pd.DataFrame") -> None:
+        """Add rows. Columns are matched by name, and a value that its declared type cannot hold is an error."""
+        if not len(rows):
+            return
+        if sorted(rows.columns) != sorted(self._table.names):
+            raise ValueError(f"{self._table.name} has the columns {self._table.names}, not {list(rows.columns)}")
+        arrays = [pa.array(rows[name], from_pandas=True) for name in self._table.names]
+        self._waiting.append(pa.table([*arrays, pa.repeat(False, len(rows))], self._schema.names).cast(self._schema))
+        self._rows += len(rows)
+        if sum(map(len, self._waiting)) >= ROWS_PER_GROUP:
+            self._flush()
+
+    def attach(self, files: Mapping[str, bytes]) -> None:
+        """Keep files, such as a checkpoint, with the table."""
+        for name, content in sorted(files.items()):
+            self._digest.update(name.encode() + content)
+            with atomic(Stored(self._path).folder / name) as temporary:
+                temporary.write_bytes(content)
+
+    def close(self) -> Stored:
+        """Flush the table to disk and give it its name."""
+        if not self._rows:
+            self._waiting.append(pa.Table.from_pylist([{EMPTY: True}], self._schema))
+        self._flush()
+        with self._temporary.open("rb") as pages:  # the footer, which names the run, is not written yet
+            self._digest.update(hashlib.file_digest(pages, "sha256").digest())
+        provenance = asdict(self._origin) | {
+            "table_name": self._table.name,
+            "rows": self._rows,
+            "written_at": datetime.now(UTC).replace(tzinfo=None).isoformat(timespec="microseconds"),
+            "content_hash": self._digest.hexdigest(),
+            "code_version": code_version(),
+            "format_version": FORMAT_VERSION,
+        }
+        self._writer.add_key_value_metadata({"jcas": json.dumps(provenance)})
+        self._writer.close()
+        with atomic(self._path) as temporary:
+            self._temporary.rename(temporary)
+        return Stored(self._path)
+
+    def _flush(self) -> None:
+        if self._waiting:
+            group = pa.concat_tables(self._waiting)
+            self._writer.write_table(group, row_group_size=len(group))
+            self._waiting.clear()

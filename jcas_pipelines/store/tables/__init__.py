@@ -1,0 +1,5 @@
+"""Every table of the store. Changing a released table's columns needs a new format version and a migration."""
+
+from jcas_pipelines.store.tables import autoencoder, fusion, reproduction
+
+TABLES = {table.name: table for module in (fusion, autoencoder, reproduction) for table in module.TABLES}
