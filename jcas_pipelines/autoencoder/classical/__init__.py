@@ -1,0 +1,1 @@
+"""Classical receivers, bounds and constellations that the learned link is measured against."""
