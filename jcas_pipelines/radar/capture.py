@@ -1,67 +1,222 @@
 """A capture: a folder with ``site.yaml``, one file of points per radar and optionally ``truth.csv``."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from jcas_pipelines.csv_output import csv_writer, write_csv
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress, silent
-from jcas_pipelines.radar.frame import POINT_COLUMNS, TABLE_COLUMNS
-from jcas_pipelines.radar.site import Site, read_site, write_site
+from jcas_pipelines.radar.clock import Clock
+from jcas_pipelines.radar.csv.truth import TRUTH_COLUMNS, read_truth
+from jcas_pipelines.radar.frame import points_table
+from jcas_pipelines.radar.recording import EXPORT_COLUMNS, Recording, table_slices
+from jcas_pipelines.radar.site import Radar, Site, read_site, write_site
+from jcas_pipelines.radar.ti import Profile, read_profile
 
-
-def capture_files(folder: Path) -> list[Path]:
-    """The files that the capture consists of, whether or not they exist yet. Reads only ``site.yaml``."""
-    site = read_site(folder / "site.yaml")
-    named = [folder / name for radar in site.radars for name in radar.named_files().values()]
-    truth = [folder / "truth.csv"] if (folder / "truth.csv").exists() else []
-    return [folder / "site.yaml", *named, *truth]
+SITE_FILE = "site.yaml"
+TRUTH_FILE = "truth.csv"
+MAX_UPDATES = 50_000_000
+MAX_UPDATES_PER_FRAME = 100  # beyond FREE_UPDATES, a capture that is nearly all pause has a wrong time in it
+FREE_UPDATES = 1_000_000
+MAX_SEPARATION_S = 600.0  # files further apart than this are not on one clock
 
 
 class Capture:
-    """The recordings of one site."""
+    """The recordings of one site, on one clock. Opening it reads and checks every file, once."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, progress: Progress = silent) -> None:
         self.folder = folder
-        self.site = read_site(folder / "site.yaml")
-        self.files = capture_files(folder)
-        self.truth = pd.read_csv(folder / "truth.csv") if (folder / "truth.csv").exists() else None
-        parts, periods = [], []
-        for index, radar in enumerate(self.site.radars):
-            if radar.file is None:
-                raise InputError(f"{folder / 'site.yaml'}: radar {radar.name!r}: file: missing. Name its recording.")
-            part = pd.read_csv(folder / radar.file).rename(columns=str.lower)
-            part = part.rename(columns={"frame #": "frame", "intensity": "snr"})
-            if "time" not in part:
-                part["time"] = (part["frame"] - part["frame"].min()) * radar.frame_period_s
-            part["time"] += radar.clock_offset_s
-            periods.append(radar.frame_period_s or round(float(np.median(np.diff(part["time"].unique()))), 3))
-            parts.append(part.assign(radar=index)[list(TABLE_COLUMNS)])
-        self.period = min(periods)
-        table = pd.concat(parts).sort_values("time", kind="stable", ignore_index=True)
-        table["radar"] = pd.Categorical.from_codes(table["radar"], [radar.name for radar in self.site.radars])
-        self._table = table.astype(dict.fromkeys(POINT_COLUMNS, np.float32))
+        self.site, self.files = _contents(folder)
+        for radar in self.site.radars:
+            for field, name in radar.named_files().items():
+                if not (folder / name).exists():
+                    raise _fault(folder, radar, field, f"{name!r} is not in the folder. Add it, or correct the name")
+        self.profiles = tuple(read_profile(folder / radar.cfg) if radar.cfg else None for radar in self.site.radars)
+        self.truth = read_truth(truth) if (truth := _truth_file(folder, self.site)) else None
+        radars = zip(self.site.radars, self.profiles, strict=True)
+        self._recordings, self._clocks = zip(*[self._read(*radar, progress) for radar in radars], strict=True)
+
+        timed = [clock for clock in self._clocks if len(clock.times)]
+        names = ", ".join(str(radar.file) for radar in self.site.radars)
+        if not timed:
+            raise InputError(f"{folder}: there are no frames in {names}. Record or export the capture again.")
+        periods = [clock.period for clock in timed if clock.period]
+        if not periods:
+            raise InputError(
+                f"{folder}: one frame in {names} shows no frame period. Add frame_period_s to {SITE_FILE}."
+            )
+        self.period: float = min(periods)
+        self._check_spans()
 
     def tables(self, progress: Progress = silent) -> Iterator[pd.DataFrame]:
-        """The points of all radars in time order."""
-        yield self._table
+        """The points of all radars in time order, as points tables of bounded size. It may be called again."""
+        recordings, names = self._recordings, [radar.name for radar in self.site.radars]
+        times = np.concatenate([clock.times for clock in self._clocks])
+        order = np.argsort(times, kind="stable")
+        radars = np.repeat(np.arange(len(names), dtype=np.int8), [len(clock.times) for clock in self._clocks])[order]
+        numbers = np.concatenate([recording.numbers for recording in recordings])[order]
+        sizes = np.concatenate([np.diff(recording.edges) for recording in recordings])[order]
+        done = np.zeros(len(names), np.int64)
+        for part in table_slices(sizes):
+            # Each radar's frames lie together in its spool: read them, then deal them out in time order.
+            counts = np.bincount(radars[part], minlength=len(names))
+            points = np.concatenate([self._points(i, done[i], done[i] + count) for i, count in enumerate(counts)])
+            done += counts
+            by_radar = np.argsort(radars[part], kind="stable")
+            ends = np.empty(len(by_radar), np.int64)
+            ends[by_radar] = np.cumsum(sizes[part][by_radar])
+            rows = np.repeat(ends - np.cumsum(sizes[part]), sizes[part]) + np.arange(len(points))
+            yield points_table(
+                radars[part], numbers[part], times[order[part]], sizes[part], points.take(rows, 0), names
+            )
+            progress("frames", part.stop, len(sizes))
+
+    def statistics(self) -> pd.DataFrame:
+        """One row per radar: what was read, what was left out, and where the times came from."""
+        return pd.DataFrame(
+            {
+                "radar": radar.name,
+                "format": recording.source.format,
+                "frames": len(recording.numbers),
+                "points": int(recording.edges[-1]),
+                "frames_dropped": recording.source.losses.frames_dropped,
+                "frames_missing": recording.frames_missing,
+                "bytes_skipped": recording.source.losses.bytes_skipped,
+                "points_dropped": recording.source.losses.points_dropped,
+                "period_s": clock.period or np.nan,
+                "clock": clock.note,
+            }
+            for radar, recording, clock in zip(self.site.radars, self._recordings, self._clocks, strict=True)
+        )
+
+    def _read(self, radar: Radar, profile: Profile | None, progress: Progress) -> tuple[Recording, Clock]:
+        path, times = self.folder / str(radar.file), self.folder / radar.times if radar.times else None
+        recording = Recording(path, profile, radar.frame_period_s, radar.layout, times, progress)
+        recording.check_order()
+        clock = recording.clock()
+        if clock is None:
+            raise InputError(
+                f"{path}: no usable time ({recording.stamps.note}), and the site gives no frame period. "
+                f"Add frame_period_s or cfg to radar {radar.name!r} in {SITE_FILE}."
+            )
+        if not recording.framed and recording.edges[-1]:
+            raise InputError(f"{path}: nothing tells its frames apart. Add a column 'frame' or 'time'.")
+        return recording, clock._replace(times=clock.times + radar.clock_offset_s)
+
+    def _points(self, index: int, first: int, last: int) -> np.ndarray:
+        points = self._recordings[index].points(first, last)
+        if self.site.radars[index].axes == "ros":  # X forward and Y to the left
+            points = points[:, [1, 0, 2, 3, 4]] * np.array([-1, 1, 1, 1, 1], np.float32)
+        if np.isnan(points[:, 2]).any():  # a file without heights lies in the radar's plane
+            points = points.copy()
+            points[:, 2] = np.nan_to_num(points[:, 2])
+        return points
+
+    def _check_spans(self) -> None:
+        """Refuse files that are not on one clock, and times that would make absurdly many updates."""
+        radars = [(radar, c.times) for radar, c in zip(self.site.radars, self._clocks, strict=True) if len(c.times)]
+        radars.sort(key=lambda pair: pair[1][0])
+        start, end = radars[0][1][0], radars[0][1][-1]
+        for radar, times in radars:
+            if times[0] - end > MAX_SEPARATION_S:
+                raise InputError(
+                    f"{self.folder}: the radars are not on one clock: {radars[0][0].file} starts at {start:.3f} s and "
+                    f"{radar.file} at {times[0]:.3f} s. If they started together, add {times[0] - start:.3f} to the "
+                    f"clock_offset_s of radar {radars[0][0].name!r} in {SITE_FILE}."
+                )
+            end = max(end, times[-1])
+        limit = min(MAX_UPDATES, max(FREE_UPDATES, MAX_UPDATES_PER_FRAME * sum(len(times) for _, times in radars)))
+        if (end - start) / self.period > limit:
+            radar, times = max(radars, key=lambda pair: np.ptp(pair[1]))
+            raise InputError(
+                f"{self.folder / str(radar.file)}: its times run from {times[0]:.3f} to {times[-1]:.3f} s, which at a "
+                f"period of {self.period:g} s is over the limit of {limit:,} updates. Correct the times or the period, "
+                "or split the capture at its pauses."
+            )
+        if self.truth is not None and len(self.truth):
+            first, last = self.truth["time"].iloc[[0, -1]]
+            if max(first - end, start - last) > MAX_SEPARATION_S:
+                raise InputError(
+                    f"{self.folder / TRUTH_FILE}: its times ({first:.3f} to {last:.3f} s) are not on the radars' clock "
+                    f"({start:.3f} to {end:.3f} s). Shift them, or give the radars a clock_offset_s."
+                )
 
 
-def open_capture(folder: str | Path) -> Capture:
-    """Open a capture folder."""
-    return Capture(Path(folder))
+def open_capture(folder: str | Path, progress: Progress = silent) -> Capture:
+    """Read a capture, given its folder or its ``site.yaml``."""
+    path = Path(folder)
+    return Capture(path.parent if path.name == SITE_FILE else path, progress)
+
+
+def capture_files(folder: Path) -> list[Path]:
+    """The files of a capture, ``site.yaml`` first, whether or not those that it names exist yet. Reads no points."""
+    return _contents(folder)[1]
 
 
 def write_capture(folder: Path, site: Site, tables: Iterable[pd.DataFrame], truth: pd.DataFrame | None = None) -> None:
-    """Write a capture."""
-    folder.mkdir(parents=True, exist_ok=True)
-    table = pd.concat(tables)
-    radars = [radar.model_copy(update={"file": f"{radar.name}.csv"}) for radar in site.radars]
-    for radar in radars:
-        part = table[table["radar"] == radar.name].drop(columns="radar")
-        part.assign(time=part["time"] - radar.clock_offset_s).to_csv(folder / f"{radar.name}.csv", index=False)
+    """Write points tables as one CSV file per radar, each on its radar's own clock. ``site.yaml`` comes last."""
+    names = [radar.name for radar in site.radars]
+    taken = {name.lower() for name in names} - {"truth", "con", "prn", "aux", "nul"}
+    if len(taken) < len(names) or not all(re.fullmatch(r"(?i)(?!com\d|lpt\d)\w[\w-]*", name, re.A) for name in names):
+        names = [f"radar{index + 1}" for index in range(len(names))]  # some name would not do as a file's
+    unused = dict.fromkeys(("times", "cfg", "layout", "command_port", "data_port")) | {"axes": "ti"}
+    radars = [
+        r.model_copy(update={"file": f"{name}.csv", **unused}) for r, name in zip(site.radars, names, strict=True)
+    ]
+    with ExitStack() as stack:
+        writers = [stack.enter_context(csv_writer(folder / f"{name}.csv", EXPORT_COLUMNS)) for name in names]
+        for table in tables:
+            for radar, append in zip(radars, writers, strict=True):
+                rows = table[table["radar"] == radar.name]
+                append(rows.assign(time=(rows["time"] - radar.clock_offset_s).round(9)))
     if truth is not None:
-        truth.to_csv(folder / "truth.csv", index=False)
-    write_site(site.model_copy(update={"radars": tuple(radars)}), folder / "site.yaml")
+        write_csv([truth], folder / TRUTH_FILE, TRUTH_COLUMNS)
+    write_site(site.model_copy(update={"radars": tuple(radars)}), folder / SITE_FILE)
+
+
+def _contents(folder: Path) -> tuple[Site, list[Path]]:
+    """The site and the files, all of which lie inside the folder."""
+    if not (folder / SITE_FILE).is_file():
+        what = (
+            f"there is no {SITE_FILE} in it" if folder.is_dir() else "not a folder" if folder.exists() else "not found"
+        )
+        raise InputError(f"{folder}: {what}. A capture is a folder with {SITE_FILE} and one file per radar.")
+    files = [_inside(folder, folder / SITE_FILE)]
+    site = read_site(files[0])
+    for radar in site.radars:
+        if radar.file is None:
+            ported = radar.data_port or radar.command_port
+            remedy = (
+                "A capture never opens a port: record this site with 'jcas record'" if ported else "Name its points"
+            )
+            raise _fault(folder, radar, "file", f"missing. {remedy}")
+        for field, name in radar.named_files().items():
+            files.append(_inside(folder, folder / name, f"{files[0]}: radar {radar.name!r}: {field}: {name!r}"))
+    if truth := _truth_file(folder, site):
+        files.append(_inside(folder, truth))
+    return site, list(dict.fromkeys(files))
+
+
+def _truth_file(folder: Path, site: Site) -> Path | None:
+    named = {radar.file for radar in site.radars}
+    return max(
+        (path for path in folder.iterdir() if path.name.lower() == TRUTH_FILE and path.name not in named), default=None
+    )
+
+
+def _inside(folder: Path, path: Path, label: str | None = None) -> Path:
+    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+        raise InputError(f"{label or path} leads outside the capture's folder. Copy the file itself into the folder.")
+    if os.path.lexists(path) and not path.is_file():
+        raise InputError(f"{label or path} is not a regular file. Put the file itself in the folder.")
+    return path
+
+
+def _fault(folder: Path, radar: Radar, field: str, cause: str) -> InputError:
+    return InputError(f"{folder / SITE_FILE}: radar {radar.name!r}: {field}: {cause}.")

@@ -40,20 +40,38 @@ def possible(points: np.ndarray) -> np.ndarray:
         return (x * x + y * y + z * z <= MAX_RANGE_M**2) & ~(np.abs(doppler) > MAX_SPEED_MPS) & ~np.isinf(snr)
 
 
-def to_table(frames: Sequence[Frame], radars: Sequence[int], names: Sequence[str]) -> "pd.DataFrame":
-    """The points table of ``frames``, which are in time order; ``radars[i]`` indexes ``names`` for ``frames[i]``."""
+def points_table(
+    radars: np.ndarray,
+    numbers: np.ndarray,
+    times: np.ndarray,
+    sizes: np.ndarray,
+    points: np.ndarray,
+    names: Sequence[str],
+) -> "pd.DataFrame":
+    """A points table from one radar index, number, time and size per frame, and all their points, (n, 5)."""
     import pandas as pd
 
-    rows = [frame.points if len(frame.points) else np.full((1, 5), np.nan, np.float32) for frame in frames]
-    counts = [len(points) for points in rows]
-    points = np.concatenate([np.empty((0, 5), np.float32), *rows], dtype=np.float32)
-    return pd.DataFrame(
-        {
-            "radar": pd.Categorical.from_codes(np.repeat(np.array(radars, np.int8), counts), list(names)),
-            "frame": np.repeat(np.array([frame.number for frame in frames], np.int64), counts),
-            "time": np.repeat(np.array([frame.time for frame in frames], np.float64), counts),
-            **dict(zip(POINT_COLUMNS, points.T, strict=True)),
-        }
+    if not sizes.all():
+        points = np.insert(points, np.cumsum(sizes)[sizes == 0], np.nan, axis=0)
+    rows = np.maximum(sizes, 1)
+    columns = {
+        "radar": pd.Categorical.from_codes(np.repeat(radars.astype(np.int8), rows), list(names)),
+        "frame": np.repeat(numbers, rows),
+        "time": np.repeat(times, rows),
+        **dict(zip(POINT_COLUMNS, np.array(points.T, order="C"), strict=True)),
+    }
+    return pd.DataFrame(columns, copy=False)
+
+
+def to_table(frames: Sequence[Frame], radars: Sequence[int], names: Sequence[str]) -> "pd.DataFrame":
+    """The points table of ``frames``, which are in time order; ``radars[i]`` indexes ``names`` for ``frames[i]``."""
+    return points_table(
+        np.array(radars),
+        np.array([frame.number for frame in frames], np.int64),
+        np.array([frame.time for frame in frames], np.float64),
+        np.array([len(frame.points) for frame in frames], np.int64),
+        np.concatenate([np.empty((0, 5)), *(frame.points.reshape(-1, 5) for frame in frames)], dtype=np.float32),
+        names,
     )
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from jcas_pipelines.errors import InputError
-from jcas_pipelines.settings import read_small
 from jcas_pipelines.radar.frame import MAX_PERIOD_S, MIN_PERIOD_S
+from jcas_pipelines.settings import read_small
 
 SPEED_OF_LIGHT = 299_792_458.0
 

@@ -1,0 +1,61 @@
+"""Writing CSV files: quickly, in bounded memory, and all or nothing."""
+
+import gzip
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from jcas_pipelines.errors import InputError
+from jcas_pipelines.files import atomic
+
+
+def refuse_overwrite(out: Path, inputs: Iterable[Path]) -> None:
+    """Refuse an output that is one of the command's own inputs, under any name, or that is not a plain file."""
+    if not out.exists():
+        return
+    if any(path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"{out}: this is an input of the command, and would be overwritten. Choose another name.")
+    if not out.is_file():
+        raise InputError(f"{out}: this is a folder or a device. Name a file.")
+
+
+@contextmanager
+def csv_writer(path: Path, columns: Sequence[str]) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """Yield a function that appends a table's ``columns``. The file appears on success; ``.gz`` compresses it."""
+    options = pyarrow.csv.WriteOptions(include_header=False, batch_size=16_384)
+    with atomic(path) as temporary, temporary.open("wb") as file:
+        compress = path.suffix.lower() == ".gz"
+        with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) if compress else file as sink:
+            sink.write((",".join(columns) + "\n").encode())
+
+            def append(table: pd.DataFrame) -> None:
+                if len(table):
+                    cells = pa.table({name: _cells(table[name]) for name in columns})
+                    pyarrow.csv.write_csv(cells, sink, options)
+
+            yield append
+
+
+def write_csv(tables: Iterable[pd.DataFrame], path: Path, columns: Sequence[str]) -> int:
+    """Write the tables as one file, with NaN as an empty cell. Returns the number of rows."""
+    rows = 0
+    with csv_writer(path, columns) as append:
+        for table in tables:
+            append(table)
+            rows += len(table)
+    return rows
+
+
+def _cells(column: pd.Series) -> pa.Array:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    cells = pa.array(column, from_pandas=True)
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+    if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
+        return pc.replace_substring_regex(cells, r"^([=+\-@\t\r])", r"'\1")
+    return cells
