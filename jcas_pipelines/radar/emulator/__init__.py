@@ -1,0 +1,1 @@
+"""TI boards on pseudo-terminals, which speak the command and data protocols in real time."""
