@@ -145,7 +145,7 @@ def test_tables_keep_the_contract(seed, radars, people, density):
 def test_long_scenes_stream_at_the_papers_density():
     capture = simulate(load_scenario("paper", {"seconds": 4}))
     assert max(map(len, capture.tables())) < 250_000
-    assert 550 < capture.statistics().points.sum() / capture.statistics().frames.sum() < 1000
+    assert 800 < capture.statistics().points.sum() / capture.statistics().frames.sum() < 1200
 
 
 def test_wanderers_keep_their_distance_and_a_human_speed():

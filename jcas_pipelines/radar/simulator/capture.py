@@ -45,8 +45,8 @@ class SimulatedCapture:
         self._ticks = np.arange(round(scenario.seconds / self.period)) * self.period
         paths = Paths(scenario, self._rng(_PEOPLE))
         self.truth = paths.truth(self._ticks.round(9))
-        corners = np.transpose([scenario.room.x, scenario.room.y])
-        furniture = self._rng(_ROOM).uniform(*corners, (scenario.echoes.furniture, 2))
+        low, high = np.transpose([scenario.room.x, scenario.room.y])
+        furniture = self._rng(_ROOM).uniform(low, high, (scenario.echoes.furniture, 2))
         indices = range(len(scenario.radars))
         self.models = [RadarModel(scenario, i, paths, furniture, self._rng(_RADAR, i)) for i in indices]
         self._logs = [self._log(i) for i in indices]
@@ -138,7 +138,7 @@ class SimulatedCapture:
         zeros = np.flatnonzero(log.placeholder & placeholders)
         empty = np.setdiff1d(np.flatnonzero(np.bincount(frame, minlength=len(log.taken)) == 0), zeros)
         frame = np.concatenate([frame[shuffled], zeros, empty])
-        filler = np.repeat(np.float32([[0] * 5, [np.nan] * 5]), [len(zeros), len(empty)], axis=0)
+        filler = np.repeat(np.array([[0] * 5, [np.nan] * 5], np.float32), [len(zeros), len(empty)], axis=0)
         points = np.concatenate([points[shuffled], filler])
         return np.full(len(frame), index, np.int8), log.number[frame], log.stamped[frame], points
 

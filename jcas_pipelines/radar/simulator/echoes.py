@@ -53,7 +53,7 @@ class Detections(NamedTuple):
 class _Blobs(NamedTuple):
     """Sources as a radar sees them. Each field broadcasts to (frames, sources)."""
 
-    count: np.ndarray  # expected points
+    points: np.ndarray  # the expected number
     range: np.ndarray  # along the floor
     bearing: np.ndarray  # radians, anticlockwise from the room's +x
     doppler: np.ndarray
@@ -133,7 +133,7 @@ class RadarModel:
         shadow = np.exp(-0.5 * (distance[:, None] * np.sin(apart) / SHADOW_WIDTH_M) ** 2)
         count *= (1 - self._echoes.occlusion * shadow * in_front).prod(axis=2)
         return _Blobs(
-            count=count,
+            points=count,
             range=distance - self._echoes.bias_m + JITTER_M[0] * along,
             bearing=bearing + JITTER_M[1] * across / distance,
             doppler=rate,
@@ -142,7 +142,7 @@ class RadarModel:
             doppler_spread=STANDING_SPREAD_MPS + (WALKING_SPREAD_MPS - STANDING_SPREAD_MPS) * walking,
         )
 
-    def _flicker(self, shape: tuple[int, int, int], rng: np.random.Generator) -> np.ndarray:
+    def _flicker(self, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
         """Standard normal values (kinds, frames, people) that stay correlated for the coherence time."""
         knot, part = np.divmod(np.arange(shape[1]), self._frames_per_fade)
         knots = rng.standard_normal((shape[0], knot[-1] + 2, shape[2]))
@@ -163,7 +163,7 @@ class RadarModel:
         seen = (np.abs(_wrap(bearing - self._facing)) < self._half_fov) & (distance < self._sensor.max_range_m)
         lit = np.cos(position @ self._ghost_waves + self._ghost_phases) > np.cos(np.pi * GHOST_DUTY)
         share = seen * lit / (GHOST_DUTY * np.maximum(seen.sum(axis=2, keepdims=True), 1))
-        count = self._echoes.multipath * bodies.count[..., None] * share
+        count = self._echoes.multipath * bodies.points[..., None] * share
         spread = np.broadcast_to(np.asarray(bodies.doppler_spread)[..., None], count.shape)
         count, distance, bearing, rate, spread = (
             values.reshape(len(position), -1) for values in (count, distance, bearing, rate, spread)
@@ -184,8 +184,8 @@ class RadarModel:
         )
 
     def _draw(self, blobs: _Blobs, rng: np.random.Generator) -> _Draws:
-        shape = blobs.count.shape
-        cell = np.repeat(np.arange(blobs.count.size), rng.poisson(blobs.count).ravel())
+        shape = blobs.points.shape
+        cell = np.repeat(np.arange(blobs.points.size), rng.poisson(blobs.points).ravel())
         distance, bearing, doppler, depth, width, spread = (np.broadcast_to(f, shape).ravel()[cell] for f in blobs[1:])
         noise = rng.standard_normal((3, len(cell)))
         angle = np.hypot(width / np.maximum(distance, 0.3), ANGLE_NOISE_PER_BEAM * np.radians(self._sensor.beam_deg))
@@ -196,18 +196,18 @@ class RadarModel:
 
     def _merge(self, draws: _Draws, bodies: _Blobs, rng: np.random.Generator) -> _Draws:
         """Where a second person in the beam fills the same range-Doppler cell, the two give one point, between them."""
-        if not self._echoes.merging or bodies.count.shape[1] < 2:
+        if not self._echoes.merging or bodies.points.shape[1] < 2:
             return draws
         frame, rows = draws.frame, np.arange(len(draws.frame))
         apart = _wrap(bodies.bearing[frame] - bodies.bearing[frame, draws.source, None])
         in_range = (draws.range[:, None] - bodies.range[frame]) / np.hypot(RANGE_SPREAD_M, self._sensor.range_bin_m / 2)
         in_doppler = _wrap(draws.doppler[:, None] - bodies.doppler[frame], self._sensor.doppler_limit_mps)
         shared = np.exp(-0.5 * (in_range**2 + (in_doppler / np.asarray(bodies.doppler_spread)[frame]) ** 2))
-        shared *= (np.abs(apart) < np.radians(self._sensor.beam_deg)) & (bodies.count[frame] > 0)
+        shared *= (np.abs(apart) < np.radians(self._sensor.beam_deg)) & (bodies.points[frame] > 0)
         shared[rows, draws.source] = 0
         other = shared.argmax(axis=1)
         own_power, other_power = (
-            bodies.count[frame, who] * rng.exponential(size=len(rows)) for who in (draws.source, other)
+            bodies.points[frame, who] * rng.exponential(size=len(rows)) for who in (draws.source, other)
         )
         pull = other_power / (own_power + other_power)
         merged = rng.random(len(rows)) < shared[rows, other]

@@ -11,5 +11,5 @@ radars:
 people:
 - {route: [[1.5, 1.6, 0.6], [1.8, 4.9], [2.65, 3.8, 2.5], [2.65, 1.5, 5]], speed_mps: 0.8}
 - {route: [[4.3, 4.9, 0.6], [4.6, 2.3], [3.35, 3.8, 2.67], [3.35, 1.5, 5]], speed_mps: 0.8}
-sensor: {density: 11}
+sensor: {density: 14}  # about 700 points a frame are left after cleaning; the paper has 625 to 815
 logs: {missing: 0.01, jitter_s: 0.001}  # the paper's hosts share NTP time
