@@ -1,0 +1,36 @@
+"""Writing a calibration as a site file that works where it lies."""
+
+import shutil
+import textwrap
+from pathlib import Path
+
+from jcas_pipelines.csv_output import refuse_overwrite
+from jcas_pipelines.files import atomic
+from jcas_pipelines.fusion.calibration.survey import Calibration
+from jcas_pipelines.radar.capture import Capture
+from jcas_pipelines.radar.site import write_site
+
+LEGEND = """Calibrated from one person walking; the first radar is the reference.
+residual_m: root mean square distance to where the other radars saw the walker, over shared_s seconds.
+sigma_*: standard errors."""
+
+
+def write_calibration(calibration: Calibration, capture: Capture, out: Path) -> None:
+    """Write the site, with the residuals as comments. Its file names stay as they are, so it can replace the capture's.
+
+    The radars' profiles are copied beside it, for recording. As ``site.yaml`` of a new or empty folder it gets the
+    recordings too, which makes that folder a capture.
+    """
+    refuse_overwrite(out, capture.files)
+    folder = out.parent
+    is_new_capture = out.name == "site.yaml" and not (folder.is_dir() and any(folder.iterdir()))
+    profiles = [capture.folder / radar.cfg for radar in calibration.site.radars if radar.cfg]
+    for source in capture.files[1:] if is_new_capture else profiles:
+        copy = folder / source.relative_to(capture.folder)
+        if not copy.exists():
+            with atomic(copy) as temporary:
+                shutil.copyfile(source, temporary)
+    comment = textwrap.indent(f"{LEGEND}\n{calibration.report()}\n", "# ")
+    with atomic(out) as temporary:
+        write_site(calibration.site, temporary)
+        temporary.write_text(comment + temporary.read_text("utf-8"), "utf-8")
