@@ -16,10 +16,11 @@ class Autoencoder(nn.Module):
         super().__init__()
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(experiment.seed)
-            self.transmitter = Transmitter(experiment)
-            self.receiver = factory(experiment)
-        if not isinstance(self.receiver, Receiver):
-            raise InputError(
-                f"receiver {experiment.receiver}: it made a {type(self.receiver).__name__}. "
-                "Return a subclass of jcas_pipelines.autoencoder.Receiver."
-            )
+            default = Transmitter(experiment)
+            receiver = factory(experiment)
+            if not isinstance(receiver, Receiver):
+                raise InputError(
+                    f"receiver {experiment.receiver}: it made a {type(receiver).__name__}. "
+                    "Return a subclass of jcas_pipelines.autoencoder.Receiver."
+                )
+            self.transmitter, self.receiver = receiver.own_transmitter() or default, receiver

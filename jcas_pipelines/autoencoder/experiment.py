@@ -32,8 +32,8 @@ class ArrayErrors(Settings):
 class Networks(Settings):
     """Choices inside the paper's receiver."""
 
-    inputs: Literal["invariant", "raw"] = "invariant"
-    angle_learning_rate: LearningRate = 0.01
+    inputs: Literal["spectrum", "parts"] = "spectrum"
+    angle_learning_rate: LearningRate | None = None  # by default, training.learning_rate
 
 
 class Training(Settings):

@@ -1,5 +1,6 @@
 """The communication and angle losses, and the penalty that keeps constellation points apart."""
 
+import functools
 import math
 
 import torch
@@ -17,8 +18,13 @@ def bit_table(messages: int) -> Tensor:
 
 def bit_losses(llr: Tensor, messages: Tensor) -> Tensor:
     """(N,) binary cross-entropy in bits, summed over each message's bits. Its mean is log2 M - BMI."""
-    signs = 1 - 2 * bit_table(2 ** llr.shape[1]).to(llr.device)
-    return functional.softplus(llr.T * signs.T.contiguous().index_select(1, messages)).sum(0) / math.log(2)
+    signs = _bit_signs(llr.shape[1], llr.device).gather(1, messages.expand(llr.shape[1], -1))
+    return functional.softplus(llr.T * signs).sum(0) / math.log(2)
+
+
+@functools.cache
+def _bit_signs(bits: int, device: torch.device) -> Tensor:
+    return (1 - 2 * bit_table(2**bits)).T.contiguous().to(device)
 
 
 def angle_loss(angles: Tensor, scenes: Scenes, set_method: str) -> Tensor:

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from jcas_pipelines.autoencoder import features
 from jcas_pipelines.autoencoder.experiment import Experiment
+from jcas_pipelines.autoencoder.features import Parts, Spectrum
 from jcas_pipelines.autoencoder.losses import bit_table
 from jcas_pipelines.autoencoder.perceptron import Perceptron
 from jcas_pipelines.autoencoder.receiver import Lesson, Receiver, Sensed
@@ -23,11 +23,10 @@ class PaperReceiver(Receiver):
         super().__init__(experiment)
         messages, antennas, slots = experiment.messages, experiment.antennas, experiment.max_targets
         hidden = (2 * antennas, 2 * antennas, 2 * antennas, antennas)
+        self.inputs = Spectrum(experiment) if experiment.networks.inputs == "spectrum" else Parts(experiment)
         self.decoder = Perceptron(2, 2 * messages, 2 * messages, 2 * messages, messages)
         self.detector = Perceptron(*hidden, slots if experiment.encoding == "counting" else slots + 1)
-        self.estimator = Perceptron(*hidden, slots)
-        with torch.no_grad():
-            self.estimator.weights[-1].mul_(0.1)  # start inside the range where tanh has a gradient
+        self.estimator = Perceptron(*hidden, slots, last_gain=0.1)  # it starts where tanh has a gradient
         bits = bit_table(messages).T
         self.register_buffer("bit_sums", torch.cat([bits, 1 - bits]), persistent=False)
 
@@ -40,27 +39,24 @@ class PaperReceiver(Receiver):
 
     def sense(self, z: Tensor, beam: Tensor) -> Sensed:
         """Scores and angles from (N, snapshots, K) echoes."""
-        inputs = self._inputs(z)
+        inputs = self.inputs(z.flatten(0, 1))
         return Sensed(self._detect(inputs, z.shape[1]), self._estimate(inputs, z.shape[1]))
 
     def practise(self, z: Tensor, beam: Tensor, scenes: Scenes, detect: bool, estimate: bool) -> Lesson:
         """Run only the networks that the stage trains, and the angle network only on scenes with a target."""
         snapshots = z.shape[1]
-        inputs = self._inputs(z if detect else z[: scenes.occupied])
+        inputs = self.inputs((z if detect else z[: scenes.occupied]).flatten(0, 1))
         scores = self._detect(inputs, snapshots) if detect else None
         angles = self._estimate(inputs[:, : scenes.occupied * snapshots], snapshots) if estimate else None
         return Lesson(scores, angles)
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        """The angle network has a learning rate of its own."""
+        """The angle network may have a learning rate of its own."""
+        angle_rate = self.experiment.networks.angle_learning_rate or self.experiment.training.learning_rate
         return [
             {"params": [*self.decoder.parameters(), *self.detector.parameters()]},
-            {"params": list(self.estimator.parameters()), "lr": self.experiment.networks.angle_learning_rate},
+            {"params": list(self.estimator.parameters()), "lr": angle_rate},
         ]
-
-    def _inputs(self, z: Tensor) -> Tensor:
-        prepare = features.raw if self.experiment.networks.inputs == "raw" else features.invariant
-        return prepare(z.flatten(0, 1))
 
     def _detect(self, inputs: Tensor, snapshots: int) -> Tensor:
         logits = self.detector(inputs)

@@ -17,17 +17,23 @@ class Perceptron(nn.Module):
     The batch is the last axis, so that every operation vectorises along it however narrow the layer is.
     """
 
-    def __init__(self, *widths: int) -> None:
+    def __init__(self, *widths: int, last_gain: float = 1.0) -> None:
         super().__init__()
-        pairs = list(itertools.pairwise(widths))
-        self.weights = nn.ParameterList(torch.randn(wide, narrow) / math.sqrt(narrow) for narrow, wide in pairs)
-        self.biases = nn.ParameterList(torch.zeros(wide) for _, wide in pairs)
+        self.names = []
+        for layer, (inputs, outputs) in enumerate(itertools.pairwise(widths)):
+            gain = last_gain if layer == len(widths) - 2 else 1
+            weight = torch.randn(outputs, inputs) * (gain / math.sqrt(inputs))
+            for name, value in ((f"weight{layer}", weight), (f"bias{layer}", torch.zeros(outputs))):
+                self.register_parameter(name, nn.Parameter(value))
+                self.names.append(name)
 
     def forward(self, inputs: Tensor) -> Tensor:
         """The last layer's linear outputs."""
+        parameters = [getattr(self, name) for name in self.names]
+        weights, biases = parameters[::2], parameters[1::2]
         if inputs.is_cpu and inputs.dtype == torch.float32:
-            return _Fused.apply(inputs, *self.weights.parameters(), *self.biases.parameters())
-        for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+            return _Fused.apply(inputs, *weights, *biases)
+        for layer, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
             inputs = torch.addmm(bias[:, None], weight, functional.elu(inputs) if layer else inputs)
         return inputs
 

@@ -69,6 +69,10 @@ class Receiver(nn.Module):
         """L_angle; by default the paper's, with the experiment's set method."""
         return angle_loss(angles, scenes, self.experiment.set_method)
 
+    def own_transmitter(self) -> nn.Module | None:
+        """A new module to replace the paper's encoder and beamformer. Calling it gives the constellation and beam."""
+        return None
+
     def parameter_groups(self) -> list[dict[str, Any]]:
         """Adam's parameter groups. One without ``lr`` learns at ``training.learning_rate``."""
         return [{"params": list(self.parameters())}]

@@ -31,6 +31,9 @@ def workers(threads: int) -> Iterator[ThreadPoolExecutor]:
         torch.set_num_threads(threads)
         torch.set_flush_denormal(True)
 
+    # glibc keeps freed memory up to twice the largest block that it has seen freed. Without this block it hands
+    # each step's tensors back to the system, and the next step pays for the page faults.
+    torch.empty(31 * 2**20, dtype=torch.uint8)
     count = 2 if torch.get_num_threads() > 1 else 1
     with fixed_threads(threads), ThreadPoolExecutor(count, initializer=prepare) as pool:
         yield pool

@@ -99,9 +99,10 @@ class Trainer:
         last_block = self.step % experiment.steps_per_epoch >= experiment.steps_per_epoch - training.batches_per_block
         recorded = last_block and scenes.messages.shape[1] == min(training.snapshots)
         loss = beam.real.new_zeros(()) if lesson.penalty is None else lesson.penalty
-        if detect and lesson.scores is not None:
+        if lesson.scores is not None:
             outputs = experiment.max_targets + (experiment.encoding != "counting")
             self._check("sense", lesson.scores, (len(scenes.counts), outputs))
+        if detect and lesson.scores is not None:
             threshold = self.encoding.threshold(lesson.scores, scenes.counts)
             loss = loss + training.radar_weight * self.encoding.loss(lesson.scores, scenes.counts, threshold)
             if recorded:
