@@ -1,5 +1,6 @@
 """The ``jcas`` command. Modules here import only Typer at the top, so that ``--help`` stays quick."""
 
+import gc
 import sys
 
 from jcas_pipelines.errors import InputError, RunError
@@ -7,6 +8,7 @@ from jcas_pipelines.errors import InputError, RunError
 
 def main() -> None:
     """Run a command; bad input ends with one message and exit status 2."""
+    gc.set_threshold(100_000)  # importing Dagster, pandas and numba makes a million objects and no garbage
     from jcas_pipelines.cli.app import app
 
     try:
@@ -20,3 +22,5 @@ def main() -> None:
     except OSError as error:
         print(f"jcas: {error}. Check the path, its permissions and the free space.", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # nor is there any need to search them once more on the way out

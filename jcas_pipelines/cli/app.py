@@ -6,8 +6,8 @@ from importlib.util import find_spec
 import typer
 
 COMMANDS = (
-    "demo", "train", "sweep", "fuse", "joint", "decode", "calibrate", "simulate", "record", "emulate", "live", "node",
-    "sql", "report", "export", "prune", "reproduce", "dev",
+    "demo", "train", "sweep", "fuse", "study", "joint", "decode", "calibrate", "simulate", "record", "emulate",
+    "live", "node", "sql", "report", "export", "prune", "reproduce", "dev",
 )  # fmt: skip
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

@@ -28,6 +28,12 @@ def latest(home: Path, partition: Partition, table: str) -> Stored | None:
     return next((Stored(path) for path in paths if path.exists()), None)
 
 
+def latest_tables(home: Path, partition: Partition) -> dict[str, Stored]:
+    """Each table that a partition has, as ``latest`` gives it."""
+    results = reversed(finished_results(home, partition))
+    return {path.stem: Stored(path) for result in results for path in tables_in(result)}
+
+
 def computed_by(home: Path, partition: Partition, run_id: str) -> dict[str, Stored]:
     """The tables that one run published, even if another run has finished since."""
     for result in finished_results(home, partition):

@@ -88,7 +88,7 @@ TABLES = (
         (
             *MODE,
             *columns("viewpoint", "VARCHAR", "the radar or server whose positions these are"),
-            *columns("simulated", "BOOLEAN", "the points come from this project's simulator"),
+            *columns("simulated", "BOOLEAN", "the points, or a JCAS sidelink, come from this project's simulators"),
             *columns("tracks", "BIGINT", "distinct track numbers"),
             *columns("gospa_m", "DOUBLE", "GOSPA with p = 1, c = 0.5 m and α = 2, mean over time"),
             *columns("mae_m mae_x_m mae_y_m", "DOUBLE", "mean absolute error per axis over matched people"),

@@ -2,6 +2,8 @@
 
 from jcas_pipelines.store.schema import Table, columns
 from jcas_pipelines.store.tables.autoencoder import INTERVAL
+from jcas_pipelines.store.tables.fusion import MODE
+from jcas_pipelines.store.tables.studies import SCORES
 
 TABLES = (
     Table(
@@ -9,13 +11,27 @@ TABLES = (
         "nights",
         "One run that the night started.",
         (
-            *columns("kind", "VARCHAR", "`experiment` or `capture`"),
+            *columns("line", "VARCHAR", "`experiments` or `captures`"),
             *columns("preset", "VARCHAR", "what was trained or simulated"),
             *columns("id", "VARCHAR", "the experiment or capture that holds its tables"),
             *columns("seed", "BIGINT", "the night's seed"),
             *columns("run_id", "VARCHAR", "its Dagster run; NULL if it failed"),
             *columns("seconds", "DOUBLE", "from start to finish"),
             *columns("error", "VARCHAR", "why it failed"),
+        ),
+    ),
+    Table(
+        "robustness",
+        "nights",
+        "One fusion mode on a simulated scene that is changed in one respect.",
+        (
+            *columns("study", "VARCHAR", "what is changed, such as `loss` or `topology`"),
+            *columns("level", "VARCHAR", "to what"),
+            *columns("value", "DOUBLE", "the level, where it is a number"),
+            *MODE,
+            *SCORES,
+            *columns("numbers_per_message bytes_per_message largest_message_bytes", "DOUBLE", "of the radars"),
+            *columns("delivered_kbps", "DOUBLE", "over all links"),
         ),
     ),
     Table(

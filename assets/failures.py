@@ -1,0 +1,43 @@
+"""What went wrong in a run, and runs whose process has died."""
+
+from typing import NamedTuple
+
+import dagster as dg
+
+from jcas_pipelines.home import home
+from jcas_pipelines.store import activity
+
+BAD_INPUT = {"InputError", "LinkError"}
+
+
+class Fault(NamedTuple):
+    """Why a run failed."""
+
+    message: str
+    bad_input: bool  # running it again on the same input would fail again
+    trace: str = ""
+
+
+def fault_of(instance: dg.DagsterInstance, run_id: str) -> Fault:
+    """The first failure of a run that did not succeed."""
+    kinds = {dg.DagsterEventType.STEP_FAILURE, dg.DagsterEventType.RUN_FAILURE}
+    for entry in instance.all_logs(run_id, of_type=kinds):
+        error = getattr(entry.get_dagster_event().event_specific_data, "error", None)
+        if error is None:
+            return Fault(entry.get_dagster_event().message or "the run failed", False)
+        trace = error.to_string()
+        while error.cause and str(error.cls_name).startswith("Dagster"):
+            error = error.cause
+        return Fault(
+            error.message.partition(": ")[2].strip() or str(error.cls_name), error.cls_name in BAD_INPUT, trace
+        )
+    return Fault("the run was cancelled", False)
+
+
+def fail_killed_runs(instance: dg.DagsterInstance) -> None:
+    """Mark as failed the runs that were killed. Dagster would count them against the queue's limits for ever."""
+    for run_id in activity.killed_runs(home()):
+        run = instance.get_run_by_id(run_id)
+        if run and not run.is_finished:
+            instance.report_run_failed(run, "A process of this run was killed. Earlier results are whole.")
+        activity.forget(home(), run_id)

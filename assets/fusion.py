@@ -1,0 +1,123 @@
+"""From a capture to positions. Steps import the science themselves, so that loading the definitions is quick."""
+
+from collections.abc import Iterator
+
+import dagster as dg
+import pandas as pd
+
+from assets.outputs import STORE, options, output, outs, table
+from assets.partitions import captures
+from jcas_pipelines.errors import InputError
+from jcas_pipelines.store.parquet import Stored
+from resources.models import FusionModel
+from resources.progress import reporter
+from resources.readers import RadarReader
+from resources.sidelink import Sidelink
+from resources.store import Store
+from resources.stored_capture import StoredCapture
+
+FUSION = options(captures, group="fusion", pool="fusion")
+FUSED = ("gmm_fits", "fused_posteriors", "positions", "sidelink_load")
+AGREEMENT = dg.AssetCheckSpec(
+    "radars_agree", asset="cleaned_points", description="All radars see people in the same places."
+)
+
+
+@dg.multi_asset(outs=outs("radar_capture", "capture_radars", "capture_truth"), **FUSION)
+def read_capture(context: dg.AssetExecutionContext, radar_reader: RadarReader, store: Store) -> Iterator[dg.Output]:
+    """Read every radar's points onto one clock."""
+    from jcas_pipelines.report import capture_figures
+
+    reading = radar_reader.read(context.partition_key, reporter())
+    capture = reading.capture
+    config = {
+        "site": capture.site.model_dump(mode="json"),
+        "period_s": capture.period,
+        "has_truth": capture.truth is not None,
+        "simulated": reading.simulated,
+    }
+    origin = {"config": config, "seed": reading.seed, "input_hash": reading.input_hash}
+    points = store.write(context, capture.tables(reporter()), "radar_capture", **origin)
+    reading.verify()
+    radars = capture.statistics()
+    truth = [] if capture.truth is None else [capture.truth.astype({"target": str})]
+    plot = capture_figures.points_per_frame(StoredCapture(points).first_table())
+    yield output(points, plot, named=True, period_s=capture.period, simulated=reading.simulated)
+    yield output(store.write(context, radars, "capture_radars", **origin), named=True, radars=radars)
+    yield output(store.write(context, truth, "capture_truth", **origin), named=True)
+
+
+@dg.asset(io_manager_key=STORE, check_specs=[AGREEMENT], **FUSION)
+def cleaned_points(
+    context: dg.AssetExecutionContext, radar_capture: Stored, fusion_model: FusionModel, store: Store
+) -> Iterator[dg.Output | dg.AssetCheckResult]:
+    """One row per detection, in room coordinates, with outliers marked."""
+    from jcas_pipelines.fusion.calibration import agreement
+    from jcas_pipelines.fusion.cleaning import clean
+    from jcas_pipelines.report.fusion_figures import top_view
+
+    capture, settings = StoredCapture(radar_capture), fusion_model.settings
+    rows = clean(capture.tables(reporter(), "cleaning"), capture.site, settings)
+    cleaned = store.write(context, rows, config={"fusion": settings.model_dump(mode="json")})
+    verdict = agreement(StoredCapture(cleaned).tables(), capture.site)
+    yield output(cleaned, top_view(capture.site, StoredCapture(cleaned).first_table()))
+    yield dg.AssetCheckResult(
+        passed=verdict.passed,
+        severity=dg.AssetCheckSeverity.WARN,
+        description=verdict.message,
+        metadata={"radars": table(verdict.radars)},
+    )
+
+
+@dg.multi_asset(outs=outs(*FUSED), **FUSION)
+def fuse(
+    context: dg.AssetExecutionContext,
+    cleaned_points: Stored,
+    fusion_model: FusionModel,
+    sidelink: Sidelink,
+    store: Store,
+) -> Iterator[dg.Output]:
+    """Run the recursion once; fits, posteriors, positions and loads are four views of the same updates."""
+    from jcas_pipelines.fusion import batch
+    from jcas_pipelines.report import fusion_figures as figures
+
+    capture, settings = StoredCapture(cleaned_points), fusion_model.settings
+    config = settings.model_dump(mode="json")
+    if any(config[key] != cleaned_points.config["fusion"][key] for key in ("mode", "fitter", "cleaning")):
+        raise InputError("cleaned_points was made with another mode, fitter or cleaning. Materialise it again too.")
+    link, about_link = sidelink.open()
+    drafts = [store.draft(context, name, {"fusion": config, **about_link}) for name in FUSED]
+    first = None
+    for chunk in batch.fuse(capture.tables(reporter(), "fusing"), capture.site, capture.period, settings, link):
+        first = first or chunk
+        for draft, rows in zip(drafts, chunk, strict=True):
+            draft.append(rows)
+    assert first is not None
+    fits, posteriors, positions, load = (draft.close() for draft in drafts)
+    view = figures.top_view(capture.site, capture.first_table(), first.posteriors, first.positions)
+    yield output(fits, figures.fits_figure(first.fits), named=True, fitter=settings.fitter)
+    yield output(posteriors, view, named=True, mode=settings.mode)
+    yield output(positions, figures.top_view(capture.site, positions=first.positions), named=True, mode=settings.mode)
+    yield output(load, figures.load_figure(first.load), named=True, bytes=int(load.frame(["bytes"])["bytes"].sum()))
+
+
+@dg.asset(io_manager_key=STORE, **FUSION)
+def fusion_metrics(
+    context: dg.AssetExecutionContext, positions: Stored, capture_truth: Stored, store: Store
+) -> dg.Output:
+    """One row per capture: how many tracks there were and, where it has a truth, how good they are."""
+    from jcas_pipelines.fusion.scoring import score
+    from jcas_pipelines.report.fusion_figures import positions_figure
+    from jcas_pipelines.store.tables import TABLES
+
+    capture, settings = StoredCapture(positions, capture_truth), positions.config["fusion"]
+    found = positions.frame(["time", "track", "x", "y"])
+    summary = {
+        "mode": settings["mode"],
+        "viewpoint": settings["viewpoint"] or capture.site.radars[0].name,
+        "simulated": positions.config["simulated"],
+        "tracks": found["track"].nunique(),
+        **({} if capture.truth is None else score(found, capture.truth, capture.period).summary()),
+    }
+    row = pd.DataFrame([summary], columns=TABLES["fusion_metrics"].names)
+    return output(store.write(context, row), positions_figure(found, capture.truth), **summary)

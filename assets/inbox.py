@@ -1,0 +1,122 @@
+"""The sensor on the inbox: each complete capture is fused once, and again when its content changes."""
+
+import json
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import dagster as dg
+
+from assets.failures import fail_killed_runs, fault_of
+from assets.jobs import fuse_capture
+from assets.partitions import captures, experiments, nights, tonight
+from jcas_pipelines.errors import InputError
+from jcas_pipelines.home import home, inbox
+from jcas_pipelines.radar.capture import capture_files
+from jcas_pipelines.radar.link.recording import publish_abandoned
+from jcas_pipelines.store.layout import Partition
+from jcas_pipelines.store.provenance import hash_data, hash_files
+from jcas_pipelines.store.results import latest
+from resources import experiments as known_experiments
+from resources.readers import BUILT_IN, register_capture
+from resources.strict import StrictResource
+
+ATTEMPTS = 3  # for a run that was killed or crashed; bad input gets one
+TICK_BUDGET_S = 25.0  # Dagster abandons a tick at 60 s; what is left waits for the next one
+
+
+class InboxRules(StrictResource):
+    """How long a folder must stay unchanged to count as fully copied."""
+
+    settle_s: float = 10.0
+    incomplete_s: float = 60.0  # when a file is missing: after this it is run all the same, and fails with the reason
+
+
+@dataclass
+class Watched:
+    """What the cursor remembers of one folder."""
+
+    listing: str  # a hash of its files' names, sizes and times
+    since: float  # when that listing was first seen
+    settled: bool = False  # nothing more to do until the listing changes
+    run_key: str | None = None  # of a run whose end has not been seen yet
+    content: str | None = None  # a hash of what the last run was given
+    attempts: int = 0  # runs on that content
+
+
+@dg.sensor(job=fuse_capture, minimum_interval_seconds=5, default_status=dg.DefaultSensorStatus.RUNNING)
+def capture_inbox(context: dg.SensorEvaluationContext, inbox_rules: InboxRules) -> dg.SensorResult:
+    """Fuses each complete capture in the inbox once, and again if its content changes."""
+    began = time.time()
+    inbox().mkdir(parents=True, exist_ok=True)
+    fail_killed_runs(context.instance)
+    publish_abandoned(inbox())
+    cursor = json.loads(context.cursor or "{}")
+    folders = sorted(path for path in inbox().iterdir() if path.is_dir() and not path.name.startswith("."))
+    watched = {folder.name: Watched(**cursor.get(folder.name, {"listing": "", "since": began})) for folder in folders}
+    requests = []
+    for folder in folders:
+        if time.time() - began > TICK_BUDGET_S:
+            break
+        try:
+            request = _look_at(folder, watched[folder.name], inbox_rules, context.instance)
+        except OSError as error:  # it is being moved, or is unreadable; the others go on
+            context.log.warning(f"{folder}: {error}")
+        else:
+            requests += [request] if request else []
+    waiting = [name for name, state in watched.items() if not state.settled and state.run_key is None]
+    return dg.SensorResult(
+        run_requests=requests,
+        skip_reason=None if requests else f"Still being copied: {waiting[:10]}" if waiting else "Nothing new.",
+        cursor=json.dumps({name: asdict(state) for name, state in watched.items()}),
+        dynamic_partitions_requests=_new_partitions(context.instance, [str(r.partition_key) for r in requests]),
+    )
+
+
+def _look_at(folder: Path, state: Watched, rules: InboxRules, instance: dg.DagsterInstance) -> dg.RunRequest | None:
+    """Bring ``state`` up to date, and ask for a run if the folder needs one now."""
+    if (listing := _listing(folder)) != state.listing:
+        state.listing, state.since, state.settled = listing, time.time(), False
+        return None
+    if state.run_key is not None:  # one run at a time, or an older content could finish last
+        runs = instance.get_runs(dg.RunsFilter(tags={"dagster/run_key": state.run_key}), limit=1)
+        if runs and not runs[0].is_finished:
+            return None
+        if runs and (runs[0].is_success or fault_of(instance, runs[0].run_id).bad_input):
+            state.attempts = ATTEMPTS
+        state.run_key = None
+    unchanged_s = time.time() - state.since
+    if state.settled or unchanged_s < rules.settle_s:
+        return None
+    try:
+        content = hash_files(capture_files(folder))
+    except (InputError, FileNotFoundError):
+        if unchanged_s < rules.incomplete_s:
+            return None
+        content = listing
+    if content != state.content:
+        state.content, state.attempts = content, 0
+    capture_id = register_capture(folder)
+    fused = latest(home(), Partition.of("captures", capture_id), "positions")
+    if state.attempts >= ATTEMPTS or (fused is not None and fused.provenance["input_hash"] == content):
+        state.settled = True
+        return None
+    state.attempts += 1
+    state.run_key = f"{capture_id}:{content[:16]}:{state.since:.3f}:{state.attempts}"
+    return dg.RunRequest(state.run_key, partition_key=capture_id)
+
+
+def _listing(folder: Path) -> str:
+    files = ((path.relative_to(folder).as_posix(), path.lstat()) for path in sorted(folder.rglob("*")))
+    return hash_data([(name, status.st_size, status.st_mtime_ns, status.st_ctime_ns) for name, status in files])[:16]
+
+
+def _new_partitions(instance: dg.DagsterInstance, capture_ids: list[str]) -> list[dg.AddDynamicPartitionsRequest]:
+    """Besides new captures, the built-in partitions, so that a new home has something to materialise."""
+    wanted = {captures: [*BUILT_IN, *capture_ids], experiments: list(known_experiments.built_in()), nights: [tonight()]}
+    requests = []
+    for partitions, keys in wanted.items():
+        known = set(instance.get_dynamic_partitions(str(partitions.name)))
+        if new := [key for key in keys if key not in known]:
+            requests.append(partitions.build_add_request(new))
+    return requests

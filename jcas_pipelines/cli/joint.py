@@ -1,0 +1,44 @@
+"""``jcas joint``: fuse a capture over the learned link."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jcas_pipelines.cli.options import Capture, Overrides
+
+SHOWN = ["mode", "w_r", "comm_snr_db", "symbols", "bearings", "delivered", "goodput", "gospa", "unresolved"]
+
+
+def joint(
+    capture: Capture,
+    model: Annotated[
+        list[Path], typer.Option(metavar="DIR", help="A model's folder, or a stored experiment. Repeat it to vary w_r.")
+    ],
+    overrides: Overrides = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Also write the sweep here.")] = None,
+) -> None:
+    """Send the radars' messages over a trained model's simulated link, at several SNRs and symbol budgets."""
+    import pandas as pd
+
+    from jcas_pipelines.cli import runs, terminal
+    from jcas_pipelines.csv_output import write_csv
+    from jcas_pipelines.home import home
+    from jcas_pipelines.joint.results import describe_best
+    from jcas_pipelines.joint.settings import JointSettings
+    from jcas_pipelines.report.page import write_page
+    from jcas_pipelines.report.sections import link_section
+    from jcas_pipelines.settings import parse_overrides, validate
+    from resources.experiments import adopt_model
+
+    settings = validate(JointSettings, parse_overrides(overrides or []), "the joint settings")
+    runs.protect(capture, out)
+    experiments = list(map(adopt_model, model))
+    (capture_id,) = runs.ensure_read(capture).ids
+    rows = pd.concat([runs.joint_sweep(capture_id, each, settings).frame() for each in experiments], ignore_index=True)
+    if out is not None:
+        write_csv([rows], out, list(rows.columns))
+    terminal.print_table(rows[SHOWN])
+    section = link_section(capture_id, rows)
+    path = write_page(home() / "reports" / f"joint-{capture_id}.html", section.title, [section])
+    typer.echo(f"{describe_best(rows)}\nReport: {path}")

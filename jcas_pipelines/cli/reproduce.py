@@ -1,0 +1,26 @@
+"""``jcas reproduce``: the nightly reproduction, now."""
+
+from typing import Annotated
+
+import typer
+
+
+def reproduce(
+    night: Annotated[str | None, typer.Option(help="Its name, from which the seed follows. [default: today]")] = None,
+) -> None:
+    """Retrain and re-evaluate both papers, judge each claim, and exit with 1 if one has regressed."""
+    from assets.partitions import tonight
+    from jcas_pipelines.cli import runs, terminal
+    from jcas_pipelines.home import home
+    from jcas_pipelines.store.layout import Partition
+    from jcas_pipelines.store.results import finished_results, latest_tables
+
+    partition = Partition.of("nights", night or tonight())
+    before = finished_results(home(), partition)
+    try:
+        runs.run("nightly", partition)
+    finally:
+        if finished_results(home(), partition) != before:  # a red night is stored too
+            claims = latest_tables(home(), partition)["claims"]
+            terminal.print_table(claims.frame(["claim", "published", "ours", "low", "high", "verdict", "change"]))
+            typer.echo(f"Report: {home() / 'reports' / partition.ids[0]}.html")

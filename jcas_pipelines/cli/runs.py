@@ -1,0 +1,123 @@
+"""Running a job from a command: the same assets, store and history as in the UI."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from assets.failures import fault_of
+from jcas_pipelines import definitions
+from jcas_pipelines.autoencoder.experiment import Experiment
+from jcas_pipelines.cli.terminal import progress_bar
+from jcas_pipelines.csv_output import refuse_overwrite
+from jcas_pipelines.deployment.instance import open_instance
+from jcas_pipelines.errors import InputError, RunError
+from jcas_pipelines.fusion.settings import FusionSettings
+from jcas_pipelines.home import home
+from jcas_pipelines.joint.settings import JointSettings
+from jcas_pipelines.radar.capture import capture_files
+from jcas_pipelines.settings import merge, parse_overrides, validate
+from jcas_pipelines.store.layout import Partition
+from jcas_pipelines.store.parquet import Stored
+from jcas_pipelines.store.provenance import hash_files
+from jcas_pipelines.store.results import computed_by, latest
+from jcas_pipelines.store.schema import KEYS
+from resources.progress import listener
+from resources.readers import BUILT_IN, register_capture
+
+Tables = dict[str, Stored]
+
+
+def run(job: str, partition: Partition, config: dict[str, Any] | None = None) -> Tables:
+    """Run a job on one partition, and return the tables that it stored. A failed check that only warns is printed."""
+    keys = dict(zip(KEYS[partition.line], partition.ids, strict=True))
+    key = dg.MultiPartitionKey(keys) if len(keys) > 1 else partition.ids[0]
+    config = merge(config or {}, {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}})
+    with open_instance() as instance, progress_bar() as progress:
+        for name, value in keys.items():
+            instance.add_dynamic_partitions(f"{name}s", [value])
+        token = listener.set(progress)
+        try:
+            result = _execute(job, key, config, instance)
+        finally:
+            listener.reset(token)
+        failed = [check for check in result.get_asset_check_evaluations() if not check.passed]
+        if red := [check for check in failed if check.severity == dg.AssetCheckSeverity.ERROR]:
+            raise RunError("; ".join(f"the check {check.check_name} failed: {check.description}" for check in red))
+        if not result.success:
+            fault = fault_of(instance, result.run_id)
+            raise InputError(fault.message) if fault.bad_input else RunError(fault.message, fault.trace)
+    for check in failed:
+        print(f"jcas: warning: {check.description}", file=sys.stderr)
+    return computed_by(home(), partition, result.run_id)
+
+
+def fuse_capture(folder: Path, mode: str | None = None, overrides: Sequence[str] = ()) -> Tables:
+    """Fuse a capture folder. ``overrides`` are ``KEY=VALUE`` fusion settings."""
+    config = fusion_config(mode, overrides)
+    return run("fuse_capture", capture_partition(folder), config)
+
+
+def capture_partition(folder: Path) -> Partition:
+    """The partition of a capture folder, or of a built-in capture."""
+    if str(folder) in BUILT_IN:
+        return Partition.of("captures", str(folder))
+    capture_files(folder)  # what is no capture gets no partition
+    return Partition.of("captures", register_capture(folder))
+
+
+def ensure_read(folder: Path) -> Partition:
+    """The partition of a capture, which is fused first unless the store already has these very points."""
+    partition = capture_partition(folder)
+    stored = latest(home(), partition, "radar_capture")
+    if (
+        stored is None
+        or str(folder) in BUILT_IN
+        or stored.provenance["input_hash"] != hash_files(capture_files(folder))
+    ):
+        run("fuse_capture", partition)
+    return partition
+
+
+def protect(folder: Path, out: Path | None) -> None:
+    """Refuse an output file that is one of the capture's own."""
+    if out is not None and str(folder) not in BUILT_IN:
+        refuse_overwrite(out, capture_files(folder))
+
+
+def joint_sweep(capture_id: str, experiment_id: str, settings: JointSettings) -> Stored:
+    """Fuse a stored capture over a stored model's link."""
+    config = {"ops": {"joint_sweep": {"config": {"settings": settings.model_dump(mode="json")}}}}
+    return run("joint", Partition.of("links", capture_id, experiment_id), config)["joint_sweep"]
+
+
+def fusion_config(mode: str | None, overrides: Sequence[str]) -> dict[str, Any]:
+    """The run configuration of the fusion model, checked before any run starts."""
+    chosen = parse_overrides(list(overrides)) | ({"mode": mode.lower()} if mode else {})
+    settings = validate(FusionSettings, chosen, "the fusion settings")
+    return {
+        "resources": {"fusion_model": {"config": {"overrides": settings.model_dump(mode="json", exclude_unset=True)}}}
+    }
+
+
+def train_experiment(experiment_id: str, experiment: Experiment) -> Tables:
+    """Train and judge an experiment."""
+    config = {"ops": {"dataset": {"config": {"settings": experiment.model_dump(mode="json")}}}}
+    return run("train_experiment", Partition.of("experiments", experiment_id), config)
+
+
+def _execute(job: str, key: str, config: dict[str, Any], instance: dg.DagsterInstance) -> Any:
+    definition = definitions.defs.resolve_job_def(job)
+    if not os.environ.get(definitions.BROKER):
+        return definition.execute_in_process(config, instance, partition_key=key, raise_on_error=False)
+    portable = dg.build_reconstructable_job(__name__, "job_named", reconstructable_args=(job,))
+    tags = definition.get_tags_for_partition_key(key, None) if isinstance(key, dg.MultiPartitionKey) else {}
+    return dg.execute_job(portable, instance, run_config=config, tags={**tags, "dagster/partition": key})
+
+
+def job_named(name: str) -> dg.JobDefinition:
+    """How a Celery worker finds a job that a command has started."""
+    return definitions.defs.resolve_job_def(name)

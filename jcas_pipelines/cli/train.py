@@ -1,0 +1,49 @@
+"""``jcas train``: one experiment, from its dataset to its validation."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jcas_pipelines.cli.options import Overrides
+
+
+def train(
+    source: Annotated[
+        str, typer.Argument(metavar="PRESET_OR_YAML", help="quick, paper, best, another preset or a file.")
+    ],
+    seed: Annotated[int | None, typer.Option(help="The same seed gives the same model.")] = None,
+    overrides: Overrides = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also save the model here, for load().")] = None,
+    name: Annotated[str | None, typer.Option(help="The experiment's id in the store. [default: derived]")] = None,
+) -> None:
+    """Train an autoencoder in three stages and validate it. A killed run resumes when it is started again."""
+    from jcas_pipelines.autoencoder.presets import locate, preset_names, resolve_experiment
+    from jcas_pipelines.errors import InputError
+    from jcas_pipelines.settings import parse_overrides
+
+    changes = parse_overrides(overrides or [])
+    experiment = resolve_experiment(source, seed, changes)
+    if out is not None and out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file, and a model is a folder. Choose another --out.")
+
+    from jcas_pipelines.cli import runs, terminal
+    from jcas_pipelines.files import copy_files
+    from jcas_pipelines.store.layout import safe_id
+    from jcas_pipelines.store.provenance import hash_data
+    from resources.experiments import register_experiment
+    from resources.models import CHECKPOINT
+
+    origin = None
+    if name is None:
+        file = source.lower() if source.lower() in preset_names() else str(locate(source).resolve())
+        origin = hash_data([file, experiment.seed, changes])
+        name = experiment.name + (f"-seed{experiment.seed}" if experiment.seed else "")
+        name = safe_id(name, distinguish=origin) if changes else name
+    tables = runs.train_experiment(register_experiment(name, origin, experiment), experiment)
+    model = tables["stage_3"]
+    if out is not None:
+        files = [path for path in model.folder.iterdir() if path.name != CHECKPOINT]
+        copy_files([path for path in files if (out / path.name).resolve() != locate(source).resolve()], out)
+    terminal.print_table(tables["validation_metrics"].frame(["metric", "value", "low", "high"]))
+    typer.echo(f"Stored with experiment = '{model.ids[0]}'. The model is in {out or model.folder}")

@@ -1,0 +1,77 @@
+"""The models as resources: which autoencoder receiver is trained, and how points become positions."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from pydantic import Field
+
+from jcas_pipelines.autoencoder.experiment import STAGES, Experiment
+from jcas_pipelines.fusion.settings import FusionSettings
+from jcas_pipelines.home import home
+from jcas_pipelines.progress import Progress
+from jcas_pipelines.settings import merge, validate
+from jcas_pipelines.store.parquet import Stored
+from resources.strict import StrictResource
+
+if TYPE_CHECKING:
+    from jcas_pipelines.autoencoder.model import Model
+
+CHECKPOINT = "checkpoint.safetensors"
+
+
+class AutoencoderModel(StrictResource):
+    """Builds, trains and loads the networks. Torch is imported only when one of those happens."""
+
+    receiver: str | None = Field(None, description="paper, unfolded or module:callable; by default the experiment's")
+
+    def choose(self, experiment: Experiment) -> Experiment:
+        """The experiment with this resource's receiver."""
+        if self.receiver is None:
+            return experiment
+        return validate(Experiment, experiment.model_dump() | {"receiver": self.receiver}, "autoencoder_model")
+
+    def train(self, stage: int, previous: Stored, progress: Progress) -> tuple[pd.DataFrame, dict[str, bytes]]:
+        """Train one stage from the dataset or the stage before. Returns the history and the files to keep with it."""
+        from jcas_pipelines.autoencoder.checkpoint import Checkpoint
+        from jcas_pipelines.autoencoder.receiver import receiver_factory
+        from jcas_pipelines.autoencoder.training import train_stage
+
+        experiment = experiment_of(previous)
+        factory = receiver_factory(experiment)
+        start = None if stage == STAGES[0] else Checkpoint.from_bytes((previous.folder / CHECKPOINT).read_bytes())
+        checkpoint, history = train_stage(experiment, stage, start, home() / "resume", progress, factory)
+        files = {CHECKPOINT: checkpoint.to_bytes()}
+        if stage == STAGES[-1]:
+            with TemporaryDirectory() as folder:
+                checkpoint.model(factory).save(Path(folder))
+                files |= {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+        return history, files
+
+    def load(self, trained: Stored) -> "Model":
+        """The model that the last stage stored."""
+        from jcas_pipelines.autoencoder import load
+        from jcas_pipelines.autoencoder.receiver import receiver_factory
+
+        return load(trained.folder, receiver_factory(experiment_of(trained)))
+
+
+class FusionModel(StrictResource):
+    """The mixture fitter and the fusion mode."""
+
+    mode: str = Field("tracked", description="tracked, federation, cooperation or local")
+    fitter: str = Field("compiled", description="compiled or scikit-learn")
+    overrides: dict[str, Any] = Field(default={}, description="Any other fusion setting")
+
+    @property
+    def settings(self) -> FusionSettings:
+        """All settings, checked."""
+        return validate(
+            FusionSettings, merge({"mode": self.mode, "fitter": self.fitter}, self.overrides), "fusion_model"
+        )
+
+
+def experiment_of(stored: Stored) -> Experiment:
+    """The experiment that a table belongs to."""
+    return validate(Experiment, stored.config["experiment"], stored.path)

@@ -1,0 +1,14 @@
+"""Where a step's progress goes: to the command that started the run, or else to the run's log."""
+
+from contextvars import ContextVar
+
+import dagster as dg
+
+from jcas_pipelines.progress import Progress, occasional
+
+listener: ContextVar[Progress | None] = ContextVar("listener", default=None)
+
+
+def reporter() -> Progress:
+    """The progress callback for the step that is running."""
+    return listener.get() or occasional(dg.get_dagster_logger().info)

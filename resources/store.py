@@ -1,0 +1,117 @@
+"""The store as a Dagster IO manager."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import dagster as dg
+import pandas as pd
+
+from jcas_pipelines.errors import InputError
+from jcas_pipelines.home import home
+from jcas_pipelines.settings import merge
+from jcas_pipelines.store.activity import at_work
+from jcas_pipelines.store.catalogue import refresh
+from jcas_pipelines.store.layout import Partition
+from jcas_pipelines.store.parquet import Draft, Stored
+from jcas_pipelines.store.provenance import Origin
+from jcas_pipelines.store.results import Result
+from jcas_pipelines.store.schema import KEYS
+from jcas_pipelines.store.tables import TABLES
+
+
+def partition_of(table: str, key: str) -> Partition:
+    """The store's partition for a Dagster partition key."""
+    line = TABLES[table].line
+    return Partition.of(line, *key.split("|", len(KEYS[line]) - 1))
+
+
+class ResultStore(dg.IOManager):
+    """Keeps each asset as the declared table of the same name, under ``JCAS_HOME``.
+
+    An asset writes its rows through ``write`` or ``draft`` and returns the ``Stored`` table; its inputs arrive as
+    ``Stored`` tables, or whole where annotated as DataFrames. A table inherits the provenance of its inputs.
+    When a run has handed over its last table, all of them become visible at once.
+    """
+
+    def __init__(self) -> None:
+        self._inputs: dict[str, list[Stored]] = {}  # by step
+
+    def draft(
+        self,
+        context: dg.AssetExecutionContext,
+        table: str,
+        config: dict[str, Any] | None = None,
+        seed: int | None = None,
+        input_hash: str | None = None,
+    ) -> Draft:
+        """Start a table of the running step. ``config``, ``seed`` and ``input_hash`` add to what it inherits."""
+        inputs = [stored.provenance for stored in self._inputs.get(context.op_def.name, [])]
+        inherited: dict[str, Any] = {}
+        for provenance in inputs:
+            inherited = merge(inherited, provenance["config"])
+        origin = Origin(
+            run_id=context.run.run_id,
+            config=inherited | (config or {}),
+            seed=next((s for s in (seed, *(provenance["seed"] for provenance in inputs)) if s is not None), None),
+            input_hash=input_hash or inputs[0]["input_hash"],
+        )
+        return Result(home(), partition_of(table, context.partition_key), origin.run_id).draft(TABLES[table], origin)
+
+    def write(
+        self,
+        context: dg.AssetExecutionContext,
+        rows: pd.DataFrame | Iterable[pd.DataFrame],
+        table: str | None = None,
+        files: Mapping[str, bytes] | None = None,
+        **origin: Any,
+    ) -> Stored:
+        """Write a whole table, by default the running asset's own, from one DataFrame or a stream of them."""
+        draft = self.draft(context, table or context.asset_key.path[-1], **origin)
+        for chunk in [rows] if isinstance(rows, pd.DataFrame) else rows:
+            draft.append(chunk)
+        draft.attach(files or {})
+        return draft.close()
+
+    def handle_output(self, context: dg.OutputContext, obj: Stored) -> None:
+        table = context.asset_key.path[-1]
+        if not isinstance(obj, Stored) or obj.path.stem != table:
+            raise TypeError(f"{table} must return what store.write() gave it for that table")
+        partition = partition_of(table, context.asset_partition_key)
+        Result(home(), partition, context.run_id).hand_over(table, _planned(context.step_context, partition))
+
+    def load_input(self, context: dg.InputContext) -> Stored | pd.DataFrame:
+        table, step = context.asset_key.path[-1], context.step_context
+        partition = partition_of(table, context.asset_partition_key)
+        stored = Result(home(), partition, step.run_id).load(table, _planned(step, partition))
+        name = " and ".join(partition.ids)
+        if stored is None:
+            raise InputError(f"{name} has no {table} yet. Materialise that asset first.")
+        others = self._inputs.setdefault(context.op_def.name, [])
+        for other in others:
+            same_line = TABLES[other.path.stem].line == partition.line
+            if same_line and other.provenance["input_hash"] != stored.provenance["input_hash"]:
+                raise InputError(f"{name}: {table} and {other.path.stem} come from different inputs. Materialise both.")
+        others.append(stored)
+        return stored.frame() if context.dagster_type.typing_type is pd.DataFrame else stored
+
+
+Store = dg.ResourceParam[ResultStore]
+"""How an asset asks for the store."""
+
+
+@dg.io_manager(description="The write-once Parquet store and its DuckDB catalogue, under JCAS_HOME.")
+def result_store(context: dg.InitResourceContext) -> Iterator[ResultStore]:
+    refresh(home())
+    with at_work(home(), context.run.run_id if context.run else "no-run"):
+        yield ResultStore()
+
+
+def _planned(step: Any, partition: Partition) -> set[str]:
+    """The tables that the whole run computes for ``partition``. A re-execution runs only some of the job's steps."""
+    layer, steps = step.job_def.asset_layer, step.dagster_run.step_keys_to_execute
+    keys = [
+        key
+        for key in layer.selected_asset_keys
+        if not steps or layer.get_op_output_handle(key).node_handle.name in steps
+    ]
+    return {name for key in keys if (name := key.path[-1]) in TABLES and TABLES[name].line == partition.line}

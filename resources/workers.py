@@ -1,0 +1,91 @@
+"""Many runs side by side, one a core. Each is a ``jcas`` command, so it is a run like any other."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import yaml
+
+from jcas_pipelines.autoencoder.experiment import Experiment
+from jcas_pipelines.home import home
+from jcas_pipelines.progress import Progress
+from jcas_pipelines.store.layout import Partition
+from jcas_pipelines.store.provenance import code_version, hash_data
+from jcas_pipelines.store.results import latest
+
+MAX_WORKERS = 6  # these runs count against the queue's ten, and captures need room too
+POLL_S = 0.2
+
+
+@dataclass
+class Task:
+    """One command, and once it has run, how it went."""
+
+    arguments: list[str]
+    partition: Partition
+    table: str  # one of the tables that it stores
+    input_hash: str | None = None  # where known: a finished result of this input and this code is not computed again
+    settings: Experiment | None = None  # written to a file, which becomes the last argument
+    seconds: float = 0.0
+    error: str | None = None
+
+    @classmethod
+    def training(cls, experiment_id: str, experiment: Experiment) -> "Task":
+        """Train and judge an experiment."""
+        partition, recipe = Partition.of("experiments", experiment_id), experiment.model_dump(mode="json")
+        return cls(["train", "--name", experiment_id], partition, "baselines", hash_data(recipe), experiment)
+
+    @property
+    def run_id(self) -> str | None:
+        """The run that holds this task's tables."""
+        stored = None if self.error else latest(home(), self.partition, self.table)
+        return None if stored is None else stored.provenance["run_id"]
+
+    def already_done(self) -> bool:
+        """Whether the store has exactly this result."""
+        stored = latest(home(), self.partition, self.table)
+        wanted = {"input_hash": self.input_hash, "code_version": code_version()}
+        return stored is not None and wanted.items() <= stored.provenance.items()
+
+
+def run_all(tasks: Sequence[Task], progress: Progress, workers: int | None = None) -> None:
+    """Run the tasks in the order given. One that fails keeps its reason and does not stop the others."""
+    workers = workers or min(os.cpu_count() or 1, MAX_WORKERS)
+    waiting = [task for task in tasks if not task.already_done()]
+    running: list[tuple[Task, subprocess.Popen[bytes], Path, float]] = []
+    with TemporaryDirectory() as scratch:
+        try:
+            while waiting or running:
+                while waiting and len(running) < workers:
+                    task, log = waiting.pop(0), Path(scratch, f"{len(waiting)}.log")
+                    running.append((task, _start(task, log), log, time.monotonic()))
+                time.sleep(POLL_S)
+                for entry in [entry for entry in running if entry[1].poll() is not None]:
+                    running.remove(entry)
+                    task, process, log, began = entry
+                    task.seconds = time.monotonic() - began
+                    if process.returncode:
+                        said = log.read_text(encoding="utf-8", errors="replace").rpartition("jcas: ")
+                        task.error = said[2].strip() if said[1] else f"it ended with status {process.returncode}"
+                names = ", ".join(task.partition.ids[0] for task, *_ in running)
+                progress(f"running {names}", len(tasks) - len(waiting) - len(running), len(tasks))
+        finally:
+            for _, process, _, _ in running:
+                process.terminate()
+                process.wait()
+
+
+def _start(task: Task, log: Path) -> subprocess.Popen[bytes]:
+
+    command = [sys.executable, "-m", "jcas_pipelines", *task.arguments]
+    if task.settings is not None:
+        command.append(str(log.with_suffix(".yaml")))
+        Path(command[-1]).write_text(yaml.safe_dump(task.settings.model_dump(mode="json")), encoding="utf-8")
+    environment = os.environ | {"JCAS_HOME": str(home()), "OMP_NUM_THREADS": "1", "PYTHONUTF8": "1"}
+    with log.open("wb") as output:
+        return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=environment)
