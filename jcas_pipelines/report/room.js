@@ -41,9 +41,10 @@ class Room {
     });
     this.people = this.table(side, "people", ["Track", "x (m)", "y (m)"]);
     const key = add(side, "p", "margin:0;line-height:1.6;color:#55606e");
-    add(key, "div", "", "Dots: each radar's points. Wedges: fields of view.");
+    add(key, "div", "", "Wedges: each radar's field of view.");
+    add(key, "div", "", "Dots: its points.");
     add(key, "div", `color:${Room.POSTERIOR}`, "Ellipses: the posterior, at 2\u03c3.");
-    add(key, "div", `color:${Room.INK}`, `Rings: tracks, with their last ${Room.TRAIL_S} s.`);
+    add(key, "div", `color:${Room.INK}`, `Rings: tracks, with velocity and a ${Room.TRAIL_S} s trail.`);
     this.truthKey = add(key, "div", `color:${Room.TRUTH};display:none`, "Crosses: the truth.");
     new ResizeObserver(() => this.paint()).observe(this.canvas);
   }
@@ -91,9 +92,9 @@ class Room {
     this.paintFloor(pen);
     const view = this.views?.at(-1);
     if (view) {
-      this.paintPosterior(pen, view);
       this.paintPoints(pen, view);
       this.paintPeople(pen, view);
+      this.paintPosterior(pen, view);
     }
     this.paintRadars(pen);
   }
@@ -121,7 +122,7 @@ class Room {
     const [x0, y0, x1, y1] = this.layout.extent;
     const [left, top] = this.at(x0, y1);
     const [right, bottom] = this.at(x1, y0);
-    const step = 2 ** Math.ceil(Math.log2(45 / this.scale));
+    const step = 2 ** Math.ceil(Math.log2(60 / this.scale));
     for (let x = Math.ceil(x0 / step) * step; x <= x1; x += step) {
       this.path(pen, [this.at(x, y0), this.at(x, y1)], "#e3e7ec", 1);
       this.label(pen, `${x} m`, this.at(x, y0)[0], bottom + 32, "#6b7684");
@@ -140,7 +141,7 @@ class Room {
       pen.moveTo(x, y);
       pen.arc(x, y, 2 * this.size, -radar.heading - radar.fov / 2, -radar.heading + radar.fov / 2);
       pen.closePath();
-      pen.fillStyle = `${Room.colour(index)}0c`;
+      pen.fillStyle = `${Room.colour(index)}08`;
       pen.strokeStyle = `${Room.colour(index)}66`;
       pen.lineWidth = 1;
       pen.fill();
@@ -171,15 +172,17 @@ class Room {
   paintPosterior(pen, view) {
     const heaviest = Math.max(...view.posterior.map(([weight]) => weight));
     pen.fillStyle = pen.strokeStyle = Room.POSTERIOR;
-    pen.lineWidth = 1;
+    pen.lineWidth = 1.5;
     for (const [weight, x, y, xx, xy, yy] of view.posterior) {
       const mean = (xx + yy) / 2;
       const half = Math.hypot((xx - yy) / 2, xy);
       const axes = [mean + half, mean - half].map((variance) => 2 * Math.sqrt(Math.max(variance, 0)) * this.scale);
       pen.beginPath();
       pen.ellipse(...this.at(x, y), ...axes, -Math.atan2(2 * xy, xx - yy) / 2, 0, 2 * Math.PI);
-      pen.globalAlpha = 0.05 + (0.25 * weight) / (heaviest || 1);
+      const strength = 0.2 + (0.8 * weight) / (heaviest || 1);
+      pen.globalAlpha = strength / 5;
       pen.fill();
+      pen.globalAlpha = strength;
       pen.stroke();
     }
     pen.globalAlpha = 1;

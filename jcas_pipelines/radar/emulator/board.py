@@ -59,10 +59,10 @@ class EmulatedBoard:
         for piece in self.console.receive(data):
             if running and not self.console.running:
                 self._send(b"")
-                self.terminals[-1].flush()
-                self.terminals[-1].backlog.clear()  # a later run must not get these frames
             running = self.console.running
             terminal.write(piece, self.console.baud)
+        if self.console.history[-1:] == ["flushCfg"] and self.data_link:
+            self.terminals[-1].backlog.clear()  # frames that no host has read must not reach the next one
         if self.console.data_output:
             self._send(self.console.data_output)
             self.console.data_output = b""

@@ -9,7 +9,7 @@ import tty
 from contextlib import suppress
 from pathlib import Path
 
-BACKLOG_BYTES = 1 << 20  # a terminal holds only two dense frames, so the rest waits here
+BACKLOG_BYTES = 4 << 20  # a terminal holds only two dense frames, so the rest waits here
 TCGETS2 = 0x802C542A  # Linux: the settings with the speed as a number, which is how 1,250,000 baud is set
 _GARBLE = bytes((0x00, 0x80, 0xF8, 0xFE)[byte % 4] for byte in range(256))
 

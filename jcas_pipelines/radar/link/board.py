@@ -17,7 +17,7 @@ FAST_BAUD = 1_250_000  # some L-SDK builds boot at this speed
 class Board:
     """Drives a board through its command port, while a thread of its own does nothing but read the data port.
 
-    ``sink`` gets the stream's bytes, and ``b""`` when the port is idle. One thread at a time may call the methods.
+    ``sink`` gets the stream's bytes. One thread at a time may call the methods.
     """
 
     def __init__(self, radar: Radar, script: Script, sink: Callable[[bytes], None], deadline_s: float) -> None:
@@ -26,6 +26,7 @@ class Board:
         self.failure: Exception | None = None  # what ended the reading of the data port
         self._sink = sink
         self._halt = threading.Event()
+        self._idle = threading.Event()
         self._pump: threading.Thread | None = None
         self._started = False
         with ExitStack() as ports:
@@ -117,6 +118,9 @@ class Board:
         if self.script.shared_uart:
             self._end_pump()
         self.commands.send(self.script.stop, tap=self._sink if self.script.shared_uart else None)
+        if self._pump:
+            self._idle.clear()
+            self._idle.wait(self.commands.deadline_s)  # the last frames may still be on their way
         self._end_pump()
 
     def _begin_pump(self) -> None:
@@ -133,10 +137,13 @@ class Board:
     def _read(self) -> None:
         try:
             while not self._halt.is_set():
-                self._sink(read_some(self.data))
-            self._sink(self.data.read(self.data.in_waiting))
+                if data := read_some(self.data):
+                    self._sink(data)
+                else:
+                    self._idle.set()
         except Exception as error:  # the thread that drives the board raises it
             self.failure = error
+            self._idle.set()
 
 
 def _discard(port: serial.Serial) -> None:

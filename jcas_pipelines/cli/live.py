@@ -1,0 +1,69 @@
+"""``jcas live``: a whole site fused in real time in one process, with a page that shows the room."""
+
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jcas_pipelines.cli import running
+
+
+def live(
+    site: Annotated[Path, typer.Argument(help="A site file whose radars name their ports. A capture is replayed.")],
+    mode: running.Mode = None,
+    overrides: running.Overrides = None,
+    seconds: running.Seconds = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Also write the live positions here.")] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The page's port. Default: any free one.")] = 0,
+    range_db: running.RangeDb = None,
+    doppler_db: running.DopplerDb = None,
+) -> None:
+    """Locate people in real time, and show them on a page. The run is kept as a capture, and its results stored.
+
+    To retune while it runs, type `range DB [RADAR]` or `doppler DB [RADAR]`.
+    """
+    from jcas_pipelines.cli.terminal import progress_bar
+    from jcas_pipelines.csv_output import refuse_overwrite
+    from jcas_pipelines.home import inbox
+    from jcas_pipelines.live.page import serve_page
+    from jcas_pipelines.live.room import LiveRoom
+    from jcas_pipelines.live.sources import input_files, open_source, site_file
+    from jcas_pipelines.live.warmup import warm_up
+    from jcas_pipelines.radar.link.reader import SerialReader
+    from jcas_pipelines.radar.link.record import check_seconds, recording
+    from jcas_pipelines.radar.link.script import Thresholds
+
+    check_seconds(seconds)
+    settings, path = running.fusion_settings(mode, overrides), site_file(site)
+    source = open_source(path, None, Thresholds(range_db, doppler_db), running.say_event)
+    if out is not None:
+        refuse_overwrite(out, input_files(source))
+    room = LiveRoom(source.site, source.period, settings)
+    source.listeners.append(room.take)
+    recorded = None
+    with ExitStack() as stack:
+        write = stack.enter_context(room.positions_file(out)) if out else lambda _: None
+        address = stack.enter_context(serve_page(source.site, f"{site.name}: {settings.mode}", room.view, port))
+        typer.echo(f"The room is at {address}")
+        running.say(f"Preparing {settings.mode} mode; the first run compiles it.")
+        warm_up(settings)
+        stop = stack.enter_context(running.stop_signals())
+        if isinstance(source, SerialReader):
+            recorded, check = stack.enter_context(recording(source, inbox(), say=running.say))
+            running.obey_typed_lines(partial(running.retune, source))
+        else:
+            check = stack.enter_context(source).check
+        for update in room.updates(seconds, stop, stack.enter_context(progress_bar())):
+            check()
+            write(update)
+    written = f"; their positions are in {out}" if out else ""
+    typer.echo(f"{room.updates_made:,} updates, and {room.updates_skipped:,} skipped{written}")
+    if recorded:
+        running.print_recorded(recorded)
+        running.say("Fusing the capture into the store. Ctrl-C skips this, and `jcas fuse` does it later.")
+        from jcas_pipelines.cli.runs import fuse_capture
+
+        stored = fuse_capture(recorded.folder, mode, overrides or [])["positions"]
+        typer.echo(f"{len(stored):,} positions stored with capture = '{stored.ids[0]}'")
