@@ -19,7 +19,7 @@ METHODS = {  # label, colour and line style; dashes mark a method that is told t
     "cramer_rao_alone": ("the same, other angles known", "C7", ":"),
 }
 PANELS = {"p_d": "Detection rate", "rmse_rad": "RMSE (rad)", "median_error_rad": "Median error (rad)"}
-LINKS = {"model": "trained model", "exact_demapper": "its points, exact demapper", "psk": "PSK", "qam": "QAM"}
+LINKS = {"model": "trained model", "exact_demapper": "its points,\nexact demapper", "psk": "PSK", "qam": "QAM"}
 
 
 def baselines_figure(baselines: pd.DataFrame, model_metrics: pd.DataFrame | None = None) -> Figure:

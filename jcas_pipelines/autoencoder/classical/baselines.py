@@ -18,7 +18,7 @@ from jcas_pipelines.autoencoder.classical.bound import cramer_rao_deviations, fi
 from jcas_pipelines.autoencoder.classical.likelihood import fit_targets
 from jcas_pipelines.autoencoder.classical.manifold import Manifold
 from jcas_pipelines.autoencoder.classical.modulation import exact_llrs, psk, qam
-from jcas_pipelines.autoencoder.classical.power import SECTOR_POINTS, sector_energy, slot_thresholds
+from jcas_pipelines.autoencoder.classical.power import sector_energy, slot_thresholds
 from jcas_pipelines.autoencoder.encodings import Counting
 from jcas_pipelines.autoencoder.evaluation import COLUMNS, Sense, Trial, run_trial, score_link
 from jcas_pipelines.autoencoder.experiment import MIN_FALSE_ALARMS, Experiment
@@ -52,9 +52,9 @@ def baselines(model: "Model", progress: Progress = silent, scenes: int | None = 
         for done, snapshots in enumerate(experiment.evaluation.snapshots):
             progress("baselines", done, len(experiment.evaluation.snapshots))
             searched, decomposed = (scenes, scenes) if scenes else _set_sizes(experiment, snapshots)
-            bench = _Bench(_resized(experiment, searched), constellation, beam, snapshots)
+            bench = _Bench(resized(experiment, searched), constellation, beam, snapshots)
             results += bench.likelihood_methods()
-            bench = _Bench(_resized(experiment, decomposed), constellation, beam, snapshots)
+            bench = _Bench(resized(experiment, decomposed), constellation, beam, snapshots)
             results += [*bench.subspace_methods(), *bench.bounds()]
         points = {"exact_demapper": constellation, "psk": psk(experiment.messages), "qam": qam(experiment.messages)}
         for method, symbols in points.items():
@@ -62,6 +62,23 @@ def baselines(model: "Model", progress: Progress = silent, scenes: int | None = 
     return pd.concat([table.assign(method=method) for method, table in results], ignore_index=True)[
         ["method", *COLUMNS]
     ]
+
+
+def likelihood_receiver(experiment: Experiment, beam: Tensor) -> Sense:
+    """Maximum likelihood on an ideal array. Its counting scores are the log-likelihood gains of each further target."""
+    manifold = _assumed_manifold(experiment, beam)
+
+    def sense(z: Tensor) -> Sensed:
+        fits = fit_targets(z, manifold, experiment.radar_sector, experiment.max_targets)
+        return Sensed(fits.gains, fits.angles)
+
+    return sense
+
+
+def _assumed_manifold(experiment: Experiment, beam: Tensor) -> Manifold:
+    """An ideal array, with the true mean power of an echo."""
+    gain_db = AntennaArray.of(experiment).sector_gain_db(beam, experiment.radar_sector)
+    return Manifold.ideal(experiment.antennas, 10 ** ((experiment.radar_snr_db + gain_db) / 10))
 
 
 def _set_sizes(experiment: Experiment, snapshots: int) -> tuple[int, int]:
@@ -73,7 +90,8 @@ def _set_sizes(experiment: Experiment, snapshots: int) -> tuple[int, int]:
     return min(max(round(wanted), least), most), min(max(round(wanted / 4), least), most)
 
 
-def _resized(experiment: Experiment, scenes: int) -> Experiment:
+def resized(experiment: Experiment, scenes: int) -> Experiment:
+    """The experiment with calibration and validation sets of this size."""
     evaluation = experiment.evaluation.model_copy(update={"scenes": scenes, "sweep_scenes": scenes})
     return experiment.model_copy(update={"evaluation": evaluation})
 
@@ -105,13 +123,10 @@ class _Bench:
 
     def likelihood_methods(self) -> Results:
         """Maximum likelihood and the power detector. Both know the echoes' mean power."""
-        steering = AntennaArray.of(self.experiment).steer(torch.linspace(*self.sector, SECTOR_POINTS))
-        power = 10 ** (self.experiment.radar_snr_db / 10) * float((steering @ self.beam).abs().square().mean())
-        manifold = Manifold.ideal(self.experiment.antennas, power)
-
-        def search(z: Tensor) -> Sensed:
-            fits = fit_targets(z, manifold, self.sector, self.slots)
-            return Sensed(fits.gains, fits.angles)
+        manifold, search = (
+            _assumed_manifold(self.experiment, self.beam),
+            likelihood_receiver(self.experiment, self.beam),
+        )
 
         def measure(z: Tensor) -> Sensed:
             return Sensed(sector_energy(z, manifold, self.sector), torch.zeros(len(z), self.slots))
