@@ -1,0 +1,97 @@
+"""Simulated echoes of the sidelink's transmissions, and the bearings that the trained receiver finds in them.
+
+This is the one place where a capture's truth reaches a tracker.
+"""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import torch
+
+from jcas_pipelines.autoencoder.array import AntennaArray
+from jcas_pipelines.autoencoder.channel import echo
+from jcas_pipelines.autoencoder.classical.baselines import resized
+from jcas_pipelines.autoencoder.evaluation import score_sensing
+from jcas_pipelines.autoencoder.model import Model
+from jcas_pipelines.autoencoder.scenes import Draws, Scenes
+from jcas_pipelines.fusion.network import update_number
+from jcas_pipelines.fusion.node import Node
+from jcas_pipelines.fusion.tracked.node import TrackedNode
+from jcas_pipelines.radar.site import Radar, Site
+
+BLOCK_UPDATES = 256  # sensed together
+CALIBRATION_SCENES = 5_000
+
+
+def true_bearings(radar: Radar, places: np.ndarray) -> np.ndarray:
+    """Radians from the radar's boresight on the floor, positive to its right, of ``places`` (..., 2)."""
+    offsets, yaw = places - radar.position[:2], math.radians(radar.yaw_deg)
+    return np.arctan2(offsets @ (math.cos(yaw), math.sin(yaw)), offsets @ (-math.sin(yaw), math.cos(yaw)))
+
+
+def bearing_sigma(model: Model, snapshots: int) -> float:
+    """The receiver's RMSE in radians on scenes of its own experiment, or the sector's width if it finds nothing."""
+    experiment = resized(model.experiment, CALIBRATION_SCENES)
+    transmitted = model.constellation_tensor, model.beam_tensor
+    table = score_sensing(experiment, *transmitted, model.sense_tensor, snapshots, model.threshold(snapshots))
+    rmse = float(table.set_index("metric").value["rmse_rad"])
+    return rmse if rmse > 0 else experiment.radar_sector[1] - experiment.radar_sector[0]
+
+
+class Bearings:
+    """The ``before_fuse`` hook that gives each radar's tracker the bearings of its own echoes.
+
+    Each radar's array faces along its boresight. In every update, ``snapshots`` of its symbols come back from the
+    people in the model's radar sector, each a point at the model's radar SNR. The code's scrambler makes those
+    symbols uniform whatever the message, so they are drawn here, and every run of a sweep gets the same echoes.
+    """
+
+    def __init__(self, model: Model, site: Site, period: float, truth: pd.DataFrame, snapshots: int, seed: int) -> None:
+        self.sigma = bearing_sigma(model, snapshots)
+        self._model, self._site, self._period, self._snapshots = model, site, period, snapshots
+        self._experiment = model.experiment.model_copy(update={"seed": seed})
+        self._people: dict[int, tuple[float, np.ndarray]] = {}  # for each update, the last truth that it may use
+        for time, rows in truth.dropna(subset=["x", "y"]).groupby("time"):
+            self._people[update_number(time, period)] = time, rows[["x", "y"]].to_numpy(float)
+        self._blocks: dict[int, np.ndarray] = {}
+
+    def __call__(self, time: float, nodes: Mapping[int, Node]) -> None:
+        number = round(time / self._period)
+        block, row = divmod(number, BLOCK_UPDATES)
+        if block not in self._blocks:
+            self._blocks[block] = self._sense(block)
+        seen_at = self._people[number][0] if number in self._people else time
+        for radar, angles in enumerate(self._blocks[block][:, row]):
+            if isinstance(node := nodes[radar], TrackedNode) and np.isfinite(angles[0]):
+                node.add_bearings(radar, seen_at, angles, self.sigma)
+
+    def _sense(self, block: int) -> np.ndarray:
+        """(radars, BLOCK_UPDATES, T_max) bearings; NaN beyond the number of targets found."""
+        numbers = range(block * BLOCK_UPDATES, (block + 1) * BLOCK_UPDATES)
+        people = {row: self._people[number][1] for row, number in enumerate(numbers) if number in self._people}
+        places = np.full((BLOCK_UPDATES, max(map(len, people.values()), default=1), 2), np.nan)
+        for row, present in people.items():
+            places[row, : len(present)] = present
+        angles = np.concatenate([true_bearings(radar, places) for radar in self._site.radars])
+        draws = Draws(self._experiment, "scenes", block % 2**63)
+        scenes = self._scenes(torch.from_numpy(angles).float(), draws)
+        z = echo(scenes, self._model.constellation_tensor, self._model.beam_tensor)
+        return self._model.sense(z.numpy())[1].reshape(len(self._site.radars), BLOCK_UPDATES, -1)
+
+    def _scenes(self, angles: torch.Tensor, draws: Draws) -> Scenes:
+        """One slot per person. Those outside the sector have no echo; there may be more inside than T_max."""
+        experiment, (size, slots), snapshots = self._experiment, angles.shape, self._snapshots
+        present = (experiment.radar_sector[0] <= angles) & (angles <= experiment.radar_sector[1])
+        angles = angles.where(present, 0)
+        fades = draws.normal(size * snapshots * slots).view(size, snapshots, slots)
+        return Scenes(
+            counts=present.sum(1),
+            present=present,
+            angles=angles,
+            steering=AntennaArray.of(experiment).steer(angles).unbind(1),
+            fades=10 ** (experiment.radar_snr_db / 20) * fades * present[:, None],
+            messages=draws.messages(size, snapshots),
+            noise=draws.normal(size * snapshots * experiment.antennas).view(size, snapshots, -1),
+        )
