@@ -4,11 +4,13 @@ python benchmarks/fusion_step.py [CAPTURE] [--command]
 
 Without a capture it simulates the `paper` preset. `--command` also measures one more update through `jcas fuse`,
 from gzipped CSV to the store, as the difference between a run on the capture and a run on it repeated.
+Times are CPU times, so that other work on the machine does not count. Linux only.
 """
 
 import argparse
 import gzip
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -17,6 +19,8 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
+import sklearn.cluster
+import sklearn.mixture  # noqa: F401 (loaded now, so that the thread limit below reaches its libraries)
 from threadpoolctl import threadpool_limits
 
 from jcas_pipelines.fusion.batch import fuse
@@ -34,6 +38,12 @@ from jcas_pipelines.radar.site import read_site, write_site
 LAPS = 10
 
 
+def clock():
+    """CPU seconds of this process and its finished children, in all their threads."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 def scikit_learn_ms(site, updates):
     """Only the two fits are timed, with our radius, count and start, and so without GaussianMixture's k-means."""
     cleaners = [Cleaner(site, index, FusionSettings()) for index in range(len(site.radars))]
@@ -41,12 +51,12 @@ def scikit_learn_ms(site, updates):
     for number, (_, frames) in enumerate(updates):
         clouds = [(cleaners[index](frame), cleaners[index].density) for index, frame in frames]
         if number % 5 == 0:
-            start = time.perf_counter()
+            start = clock()
             for cloud, density in clouds:
                 fitter.cluster(cloud.points[:, :2].astype(float), density.eps, density.min_samples)
                 fitter.fit(cloud.points, cloud.clusters)
-            seconds.append(time.perf_counter() - start)
-    return 1e3 * np.mean(seconds[1:])  # the first includes the import
+            seconds.append(clock() - start)
+    return 1e3 * np.mean(seconds[1:])  # the first warms up
 
 
 def step_ms(capture, updates, settings):
@@ -54,9 +64,9 @@ def step_ms(capture, updates, settings):
     cleaners = [Cleaner(capture.site, index, settings) for index in range(len(capture.site.radars))]
     network, seconds = Network(capture.site, capture.period, settings), []
     for number, frames in updates:
-        start = time.perf_counter()
+        start = clock()
         network.step(number * capture.period, [(index, cleaners[index](frame)) for index, frame in frames])
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     return 1e3 * np.array(seconds)
 
 
@@ -76,19 +86,19 @@ def write_repeated(folder, capture, tables, laps, span):
 
 
 def run_command(folder, mode):
-    """Seconds and peak resident megabytes of `jcas fuse` in an empty home. Linux only."""
+    """Seconds and peak resident megabytes of `jcas fuse` in an empty home."""
     with tempfile.TemporaryDirectory() as home:
         command = [sys.executable, "-m", "jcas_pipelines", "fuse", folder, "--mode", mode, "--out", f"{home}/out.csv"]
-        start = time.perf_counter()
+        start = clock()
         process = subprocess.Popen(command, env=os.environ | {"JCAS_HOME": home}, stdout=subprocess.DEVNULL)
         while process.poll() is None:
             status = Path(f"/proc/{process.pid}/status").read_text()
             if "VmHWM:" in status:
                 megabytes = int(status.split("VmHWM:")[1].split()[0]) / 1024
-            time.sleep(0.02)
+            time.sleep(0.1)
         if process.returncode:
             sys.exit(f"jcas fuse ended with status {process.returncode}")
-        return time.perf_counter() - start, megabytes
+        return clock() - start, megabytes
 
 
 def through_the_command(capture, tables, updates, yardstick_ms):
@@ -115,7 +125,7 @@ def main():
         (n, list(group)) for n, group in groupby(frames, lambda item: update_number(item[1].time, capture.period))
     ]
 
-    with threadpool_limits(1):
+    with threadpool_limits(1):  # idle threads spin, which would count against scikit-learn
         yardstick_ms = scikit_learn_ms(capture.site, updates)
     print(f"{len(updates)} updates of {sum(map(len, tables)) / len(updates):.0f} points")
     print(f"scikit-learn: {yardstick_ms:.1f} ms an update")
@@ -124,9 +134,9 @@ def main():
         settings = FusionSettings(mode=mode)
         result = fuse_tables(capture, tables, settings)  # also loads the kernels
         steps = np.concatenate([step_ms(capture, updates, settings) for _ in range(3)])
-        start = time.perf_counter()
+        start = clock()
         fuse_tables(capture, tables, settings)
-        whole_ms = 1e3 * (time.perf_counter() - start) / len(updates)
+        whole_ms = 1e3 * (clock() - start) / len(updates)
         scored = None if capture.truth is None else score(result.positions, capture.truth, capture.period)
         mae, unresolved = (scored.mae_m, scored.unresolved) if scored else (np.nan, np.nan)
         size = result.load["bytes"].sum() / max(result.load["messages"].sum(), 1)

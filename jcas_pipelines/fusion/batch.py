@@ -67,7 +67,7 @@ def fuse_capture(
     if isinstance(capture, Path | str):
         from jcas_pipelines.radar.capture import open_capture
 
-        capture = open_capture(Path(capture))
+        capture = open_capture(capture, progress)
     settings = settings or FusionSettings()
     cleaned = clean(capture.tables(progress), capture.site, settings)
     return Fused.concat(fuse(cleaned, capture.site, capture.period, settings, sidelink, before_fuse))

@@ -26,10 +26,13 @@ def record():
         order = sorted((float(time), index) for index in range(radars) for time in times[index])
         frames = []
         for number, (time, index) in enumerate(order):
-            bodies = [random.normal((x, y, 1), (0.08, 0.08, 0.3), (points, 3)) for x, y in people(index, time)]
-            xyz = np.concatenate([*bodies, random.uniform((0, 0, 0), (6, 6, 2), (noise, 3))])
-            own = (xyz - site.radars[index].position) @ site.radars[index].rotation()
-            rows = np.column_stack([own, random.normal(0.5, 0.3, len(own)), np.full(len(own), 20)]).astype(np.float32)
+            radar, places = site.radars[index], np.reshape(people(index, time), (-1, 2))
+            moves = (np.reshape(people(index, time + 1e-3), (-1, 2)) - places) / 1e-3
+            bodies = [random.normal((x, y, 1), (0.08, 0.08, 0.3), (points, 3)) for x, y in places]
+            rays = np.concatenate([*bodies, random.uniform((0, 0, 0), (6, 6, 2), (noise, 3))]) - radar.position
+            velocities = np.concatenate([moves.repeat(points, axis=0), np.zeros((noise, 2))])
+            doppler = random.normal((velocities * rays[:, :2]).sum(axis=1) / np.linalg.norm(rays, axis=1), 0.3)
+            rows = np.column_stack([rays @ radar.rotation(), doppler, np.full(len(rays), 20)]).astype(np.float32)
             if edit:
                 edit(rows)
             frames.append(Frame(number, time, rows))

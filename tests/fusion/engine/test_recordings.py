@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 
@@ -26,3 +28,23 @@ def test_a_real_person_is_found(test_data):
     positions = fuse_capture(capture, FEDERATION).positions
     near = np.hypot(*(positions[["x", "y"]] - capture.truth[["x", "y"]].mean()).to_numpy().T) < 0.6
     assert positions["time"][near].nunique() >= 0.85 * 176
+
+
+def ti_capture(folder, recording):
+    shutil.copyfile(recording, folder / "radar.bin")
+    radar = "{name: radar, file: radar.bin, position: [0, 0, 1], frame_period_s: 0.1}"
+    (folder / "site.yaml").write_text(f"radars: [{radar}]")
+    return folder
+
+
+def test_a_raw_recording_goes_through_to_positions(test_data, tmp_path):
+    result = fuse_capture(ti_capture(tmp_path, test_data / "ti" / "iwr6843-sdk36" / "3d.bin"), FEDERATION)
+    assert set(result.load["time"]) <= set(result.positions["time"])
+    assert result.positions["y"].between(0, 6).all()
+
+
+def test_lone_reflectors_are_located_only_on_request(test_data, tmp_path):
+    folder = ti_capture(tmp_path, test_data / "ti" / "iwr1443-sdk21" / "ball4.dat")
+    assert fuse_capture(folder, FEDERATION).positions.empty
+    positions = fuse_capture(folder, FusionSettings(mode="federation", cleaning={"min_samples": 1})).positions
+    assert (np.hypot(positions["x"] + 0.21, positions["y"] - 1.31) < 0.1).any()

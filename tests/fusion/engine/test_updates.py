@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from jcas_pipelines.fusion import batch
 from jcas_pipelines.fusion.batch import fuse, fuse_capture
-from jcas_pipelines.fusion.cleaning import clean
-from jcas_pipelines.fusion.messages import thin
-from jcas_pipelines.fusion.network import update_number
+from jcas_pipelines.fusion.cleaning import clean, clouds
+from jcas_pipelines.fusion.messages import decode, thin
+from jcas_pipelines.fusion.network import Network, update_number
 from jcas_pipelines.fusion.settings import MODES, FusionSettings, SidelinkSettings
 from jcas_pipelines.fusion.sidelink import LossySidelink, Packet
 from jcas_pipelines.fusion.tables import Fused
@@ -111,3 +111,13 @@ def test_a_server_finds_the_walker_over_a_lossy_link(record, mode):
     late = fuse_capture(record(walker), settings).positions.query("time >= 1")
     assert len(late) == 10
     np.testing.assert_allclose(late["x"], 2 + 0.5 * late["time"], atol=0.15)
+
+
+@pytest.mark.parametrize("mode", ["cooperation", "federation", "tracked"])
+def test_any_modes_messages_decode_and_thin(record, mode):
+    capture, settings = record(lambda *_: [(2, 2), (4, 2), (3, 4)]), FusionSettings(mode=mode)
+    frames = clouds(clean(capture.tables(), capture.site, settings), capture.site)
+    packet = list(Network(capture.site, 0.1, settings).run(frames))[-1].sent[-1]
+    thinned = thin(packet.message, len(packet.message) - 1)
+    assert 0 < len(thinned) < len(packet.message)
+    assert decode(thinned)[1:3] == decode(packet.message)[1:3] == (packet.sender, packet.time)
