@@ -30,6 +30,16 @@ def density(furniture: np.ndarray, sensor: Record, x: float, y: float) -> float:
 
 
 @helper
+def around(furniture: np.ndarray, sensor: Record, x: float, y: float) -> float:
+    """The furniture's points a frame, in the nine cells that a body at this place would cover."""
+    total = 0.0
+    for i in range(-1, 2):
+        for j in range(-1, 2):
+            total += density(furniture, sensor, x + i * CELL, y + j * CELL)
+    return total * CELL**2
+
+
+@helper
 def add(furniture: np.ndarray, sensor: Record, x: float, y: float, share: float) -> None:
     """Enter a share of one point."""
     furniture[_cell(x, y)] += share * sensor.furniture_unit

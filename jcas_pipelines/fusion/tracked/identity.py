@@ -14,6 +14,7 @@ from jcas_pipelines.fusion.tracked.state import CONFIRMED, ENDED, LOST, Record, 
 from jcas_pipelines.fusion.tracked.wire import Measurement
 
 MAX_ID = 65_535  # then ids start again at 1
+FADING_SCORE = 3.0  # a confirmed track below this has probably slipped off its person
 SAME_AGE_S = 2.0
 NAMER_SILENT_S = 1.0
 DISSENT = 3  # reports in a row before an id is changed
@@ -33,9 +34,10 @@ def name(scene: Record, tracks: np.ndarray, track: Record, time: float) -> None:
     """Give a newly confirmed track the id of a person who was lost nearby, or else a new one."""
     nearest, least = -1, 1.0
     for i in range(scene.tracks):
-        if tracks[i].status == LOST:
-            gap = math.hypot(tracks[i].mean[X] - track.origin[X], tracks[i].mean[Y] - track.origin[Y])
-            share = gap / min(0.8 + 1.0 * abs(track.born - tracks[i].measured), 2.0)  # of how far they could have gone
+        other = tracks[i]
+        if other.id != 0 and (other.status == LOST or (other.status == CONFIRMED and other.score < FADING_SCORE)):
+            gap = math.hypot(other.last_place[X] - track.origin[X], other.last_place[Y] - track.origin[Y])
+            share = gap / min(1.2 + abs(track.born - other.stirred), 2.0)  # of how far they could have gone
             if share < least:
                 nearest, least = i, share
     if nearest >= 0:

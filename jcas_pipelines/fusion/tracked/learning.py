@@ -1,22 +1,27 @@
 """What a radar learns of itself from the people that it tracks: their points, their shape, its noise and its pose."""
 
+import math
+
 import numpy as np
 
 from jcas_pipelines.fusion.tracked.compiled import clip, helper
+from jcas_pipelines.fusion.tracked.evidence import among_limbs, relative
 from jcas_pipelines.fusion.tracked.seeds import ANGLE_NOISE
-from jcas_pipelines.fusion.tracked.state import CROSS, DOPPLER, RANGE, SENSOR, Record
+from jcas_pipelines.fusion.tracked.state import CROSS, DOPPLER, RANGE, SENSOR, YAW, Record
 from jcas_pipelines.fusion.tracked.visibility import falloff
 
 # Indexed by RANGE, CROSS and DOPPLER. The least values are those of clean recordings, and learning starts from them.
 LEAST_SPREAD = np.array([0.08, 0.08, 0.25]) ** 2
-MOST_SPREAD = np.array([0.16, 0.2, 0.6]) ** 2
+MOST_SPREAD = np.array([0.16, 0.25, 0.6]) ** 2
 LEAST_JITTER = np.array([0.03, 0.04, 0.02]) ** 2
 MOST_JITTER = np.array([0.15, 0.2, 0.4]) ** 2
 LEAST_STANDING_SPREAD = 0.1**2
 
 MEMORY_S = 4.0
-POSE_MEMORY_S = 5.0
-POSE_LEAK = 0.15  # pull toward the site's pose, which keeps the radars from drifting off together
+USUAL_RANGE = 4.0  # m
+POSE_NOISE = 0.02  # m
+POSE_MEMORY_S = 30.0
+POSE_LEAK = 0.05  # pull toward the site's pose, which keeps the radars from drifting off together
 
 
 def new_sensor(period: float) -> np.ndarray:
@@ -24,6 +29,7 @@ def new_sensor(period: float) -> np.ndarray:
     sensor = np.zeros(1, SENSOR)
     sensor["walking"], sensor["standing"], sensor["clutter"] = 8.0, 0.2, 2.0
     sensor["spread"], sensor["standing_spread"], sensor["jitter"] = LEAST_SPREAD, LEAST_STANDING_SPREAD, LEAST_JITTER
+    sensor["spread"][:, CROSS], sensor["limbs"] = 0.12**2, 0.2
     sensor["interval"], sensor["time"], sensor["furniture_unit"] = period, -np.inf, 1.0
     return sensor
 
@@ -73,26 +79,49 @@ def _learn_jitter(sensor: Record, component: Record, rate: float) -> None:
 
 
 @helper
-def _learn_pose(sensor: Record, component: Record, rate: float) -> None:
-    """A step of leaky least mean squares that moves this radar's points toward the track that all radars share."""
-    along, across = component.offset[RANGE], component.offset[CROSS]
-    pose = sensor.pose
-    pose[0] -= rate * (along * component.ux - 0.5 * across * component.uy + POSE_LEAK * pose[0])
-    pose[1] -= rate * (along * component.uy + 0.5 * across * component.ux + POSE_LEAK * pose[1])
-    pose[2] -= rate * (0.5 * across * component.range / 16.0 + POSE_LEAK * pose[2])
+def _learn_pose(sensor: Record, component: Record) -> None:
+    """A step of leaky least mean squares that moves this radar's points toward a track that other radars share.
+
+    The correction is the misplacement times m² / (m² + POSE_NOISE²), with m its size at a usual range, so a
+    radar whose pose is right is left alone.
+    """
+    sensor.shared_s = min(sensor.shared_s + sensor.interval, POSE_MEMORY_S)
+    rate = sensor.interval / (sensor.shared_s + 2.0)
+    along, across, lever = component.offset[RANGE], 0.5 * component.offset[CROSS], component.range / USUAL_RANGE**2
+    ux, uy, error, size = component.ux, component.uy, sensor.misplacement, 0.0
+    residual = (along * ux - across * uy, along * uy + across * ux, across * lever, 2.5 * along)
+    for i in range(4):
+        error[i] += rate * (residual[i] + sensor.correction[i] - (1.0 + POSE_LEAK) * error[i])
+        size += (error[i] * (USUAL_RANGE if i == YAW else 1.0)) ** 2
+    for i in range(4):
+        sensor.correction[i] = error[i] * size / (size + POSE_NOISE**2)
 
 
 @helper
-def learn(sensor: Record, components: np.ndarray, scene: Record) -> None:
-    """Learn from the components that tracks seeded, where the radar had a clear view."""
-    rate = min(sensor.interval / MEMORY_S, 0.1)
-    for component in components:
+def _learn_limbs(sensor: Record, component: Record, candidates: np.ndarray, rate: float) -> None:
+    stray = 0.0
+    for candidate in candidates:
+        behind, beside = relative(candidate, component)
+        stray += candidate.count * among_limbs(behind, beside)
+    share = min(stray / max(component.count, component.expected), 1.0)
+    sensor.limbs += rate * (share - sensor.limbs)
+
+
+@helper
+def learn(sensor: Record, components: np.ndarray, seeded: int) -> None:
+    """Learn from the first ``seeded`` components, where the radar had a clear view: fast at first, then slowly."""
+    if seeded == 0:
+        return
+    sensor.experience = min(sensor.experience + sensor.interval, MEMORY_S)
+    rate = min(sensor.interval / (sensor.experience + 0.5), 0.2) / math.sqrt(seeded)
+    for component in components[:seeded]:
         if component.visible < 0.8:
             continue
         _learn_points(sensor, component, rate)
+        _learn_limbs(sensor, component, components[seeded:], 0.5 * rate)
         if component.count >= 3.0:
             _learn_shape(sensor, component, rate)
         if component.count >= 1.0 and component.evidence > 0.0:
             _learn_jitter(sensor, component, rate)
             if component.shared:
-                _learn_pose(sensor, component, scene.tune[4] * rate / len(components))
+                _learn_pose(sensor, component)

@@ -10,23 +10,10 @@ import numpy as np
 
 from jcas_pipelines.fusion.tracked.compiled import helper
 from jcas_pipelines.fusion.tracked.motion import wrap
+from jcas_pipelines.fusion.tracked.points import ANY_DOPPLER
 from jcas_pipelines.fusion.tracked.state import CROSS, DOPPLER, RANGE, Record
 
-POINT = np.dtype(
-    [
-        ("x", "f8"),
-        ("y", "f8"),
-        ("z", "f8"),
-        ("doppler", "f8"),  # NaN when unknown
-        ("clutter", "f8"),  # the density of noise and furniture here, in points a square metre and m/s
-        ("free", "f8"),  # the share of the point that no component has taken
-        ("peak", "f8"),  # the free points around it, while candidates are sought
-    ],
-    align=True,
-)
-
 ITERATIONS = 3
-ANY_DOPPLER = 0.25  # density, per m/s, of a Doppler that has nothing to do with the person's
 LIMB_SHARE = 0.08  # of a person's points that have such a Doppler
 TRAIL = 0.02  # density of the multipath behind a person, relative to that at the person's centre
 TRAIL_END = 2.0  # m
@@ -52,10 +39,8 @@ def _densities(component: Record, point: Record, span: float) -> tuple[float, fl
         return 0.0, 0.0
     density = component.peak * math.exp(-0.5 * beside)
     if not math.isnan(point.doppler):
-        precision = component.precision[DOPPLER]
-        torso = math.sqrt(precision / (2.0 * math.pi)) * math.exp(
-            -0.5 * (doppler - component.centre[DOPPLER]) ** 2 * precision
-        )
+        precision, change = component.precision[DOPPLER], doppler - component.centre[DOPPLER]
+        torso = math.sqrt(precision / (2.0 * math.pi)) * math.exp(-0.5 * change * change * precision)
         density *= (1.0 - LIMB_SHARE) * torso + LIMB_SHARE * ANY_DOPPLER
     return density * math.exp(-0.5 * along * along * component.precision[RANGE]), TRAIL * density * (along > 0.25)
 

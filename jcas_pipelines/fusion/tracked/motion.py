@@ -5,7 +5,9 @@ import math
 from jcas_pipelines.fusion.tracked.compiled import clip, helper
 from jcas_pipelines.fusion.tracked.state import AX, AY, VX, VY, Record, X, Y
 
-FADING_S = 0.8  # τ: how long an acceleration lasts
+FADING_S = 0.5  # τ: how long an acceleration lasts
+CALMING_S = 1.0  # how long a surprise does
+MAX_AGILITY = 5.0
 WALKING_SPEED = 0.45  # m/s: from here on a person reflects like a walker
 
 
@@ -16,14 +18,26 @@ def gait(track: Record) -> float:
 
 
 @helper
+def jerk(track: Record, scene: Record) -> float:
+    """q = 2 σ² / τ, the density of the white jerk: less at a standstill, more after a surprise."""
+    return 2.0 * scene.manoeuvre**2 / FADING_S * track.agility * (0.15 + 0.85 * gait(track))
+
+
+@helper
+def startle(track: Record, surprise: float) -> None:
+    """Raise the process noise for a while after squared innovations that are larger than chance gives."""
+    if surprise > 3.5:
+        track.agility = min(track.agility * (1.0 + 0.7 * (surprise - 3.5)), MAX_AGILITY)
+
+
+@helper
 def predict(track: Record, dt: float, scene: Record) -> None:
-    """Advance by ``dt``: m ← F m and P ← F P Fᵀ + Q, with white jerk of density 2 σ² / τ, less at a standstill."""
-    m, p = track.mean, track.covariance
-    FADING_S = scene.tune[0]
+    """Advance by ``dt``: m ← F m and P ← F P Fᵀ + Q."""
+    m, p, q = track.mean, track.covariance, jerk(track, scene)
     fade = math.exp(-dt / FADING_S)
     to_speed = FADING_S * (1.0 - fade)
     to_place = FADING_S * (dt - to_speed)
-    jerk = 2.0 * scene.manoeuvre**2 / FADING_S * track.agility * (scene.tune[1] + (1 - scene.tune[1]) * gait(track))
+    reach = (0.5 * dt * dt, dt, 1.0)  # Q = q ∫ g gᵀ dt, with g = (t²/2, t, 1)
     for x in range(2):
         v, a = x + VX, x + AX
         m[x] += dt * m[v] + to_place * m[a]
@@ -37,14 +51,10 @@ def predict(track: Record, dt: float, scene: Record) -> None:
             p[i, x] += dt * p[i, v] + to_place * p[i, a]
             p[i, v] += to_speed * p[i, a]
             p[i, a] *= fade
-        for i in range(3):  # Q[i, j] = q ∫ t^(2-i) t^(2-j) / ((2-i)! (2-j)!) dt
+        for i in range(3):
             for j in range(3):
-                power = 5.0 - i - j
-                p[x + 2 * i, x + 2 * j] += (
-                    jerk * dt**power / power / (2.0 if i == 0 else 1.0) / (2.0 if j == 0 else 1.0)
-                )
-        p[x, x] += scene.tune[2] * dt
-    track.agility = 1.0 + (track.agility - 1.0) * math.exp(-dt / scene.tune[3])
+                p[x + 2 * i, x + 2 * j] += q * reach[i] * reach[j] * dt / (5 - i - j)
+    track.agility = 1.0 + (track.agility - 1.0) * math.exp(-dt / CALMING_S)
 
 
 Row = tuple[float, float, float, float, float, float]

@@ -15,7 +15,7 @@ from jcas_pipelines.fusion.tracked.fusing import absorb, estimate
 from jcas_pipelines.fusion.tracked.learning import new_sensor
 from jcas_pipelines.fusion.tracked.lifecycle import advance
 from jcas_pipelines.fusion.tracked.messages import MAX_COMPONENTS, SUMMARY, decode, thin
-from jcas_pipelines.fusion.tracked.mixture import POINT
+from jcas_pipelines.fusion.tracked.points import POINT
 from jcas_pipelines.fusion.tracked.sensing import summarise
 from jcas_pipelines.fusion.tracked.settings import TrackerSettings
 from jcas_pipelines.radar.site import Site
@@ -43,7 +43,7 @@ class TrackedNode:
         self._summaries = np.zeros(MAX_COMPONENTS, SUMMARY)
         self._own: deque[bytes] = deque(maxlen=MAX_WAITING)
         self._bearings: deque[tuple[int, float, np.ndarray, np.ndarray]] = deque(maxlen=MAX_WAITING)
-        self._horizon = settings.max_delay_s + period
+        self._time, self._horizon = -np.inf, settings.max_delay_s + period
 
     def observe(self, cloud: Cloud) -> Observation:
         """Fit one of this radar's frames. An empty frame matters too: it speaks against ghosts."""
@@ -80,6 +80,9 @@ class TrackedNode:
     def fuse(self, time: float, messages: Sequence[bytes]) -> Estimate:
         """Take in the frames observed and the messages received, oldest first, and estimate the people at ``time``."""
         time, scene, tracks = float(time), self._scene, self._tracks
+        if time < self._time - self._horizon:  # the clock was set back: the tracks lie in the future
+            scene["time"], scene["tracks"], self._radars["latest"], self._radars["recent"] = time, 0, -np.inf, np.nan
+        self._time = time
         reports = [decode(message) for message in (*self._own, *messages)]
         self._own.clear()
         reports.sort(key=itemgetter(0, 1))
@@ -92,5 +95,5 @@ class TrackedNode:
             radar, then, angles, sigmas = self._bearings.popleft()
             if abs(time - then) <= self._horizon:
                 absorb_bearings(scene, tracks, self._radars, radar, then, angles, sigmas)
-        rows = estimate(scene, tracks, time)
-        return Estimate(Mixture(rows[:, 9], rows[:, 1:4], rows[:, 12:].reshape(-1, 3, 3)), rows[:, :9])
+        rows = estimate(scene, tracks)
+        return Estimate(Mixture(rows[:, 9], rows[:, 1:4], rows[:, 10:].reshape(-1, 3, 3)), rows[:, :9])

@@ -6,12 +6,13 @@ import numpy as np
 
 from jcas_pipelines.fusion.tracked.compiled import clip, helper
 from jcas_pipelines.fusion.tracked.motion import WALKING_SPEED, gait, position_row, project, velocity_row
-from jcas_pipelines.fusion.tracked.state import CONFIRMED, CROSS, DOPPLER, MAX_CANDIDATES, RANGE, Record
-from jcas_pipelines.fusion.tracked.visibility import MIN_RANGE, falloff, outside, visible
+from jcas_pipelines.fusion.tracked.state import CONFIRMED, CROSS, DOPPLER, MAX_CANDIDATES, RANGE, VX, VY, Record
+from jcas_pipelines.fusion.tracked.visibility import MIN_RANGE, falloff, outside, to_edge, visible
 
 ANGLE_NOISE = 0.02  # rad, of one point
 PROBES = 96  # at most so many points are tried as a peak
 BODY_RADIUS = 0.25  # m
+BEYOND_VIEW = 0.25  # rad: points farther outside the field of view are failed angle estimates
 CLEARANCE = 0.4  # m: no candidate starts this near another component
 
 
@@ -27,7 +28,7 @@ def _seed(component: Record, sensor: Record, radar: Record, x: float, y: float, 
     component.spread[RANGE] = sensor.spread[RANGE]
     component.spread[CROSS] = sensor.spread[CROSS] + (ANGLE_NOISE * distance) ** 2
     component.spread[DOPPLER] = walking * sensor.spread[DOPPLER] + (1.0 - walking) * sensor.standing_spread
-    component.count = 0.0
+    component.count = component.furniture = 0.0
 
 
 @helper
@@ -51,8 +52,9 @@ def from_tracks(
         component.doppler = speed * distance / math.hypot(distance, track.z - radar.position[2])
         component.doubt[RANGE] = min(project(track, position_row(ux, uy, ahead))[1], 0.04) + sensor.jitter[RANGE]
         component.doubt[CROSS] = min(project(track, position_row(-uy, ux, ahead))[1], 0.04) + sensor.jitter[CROSS]
-        component.doubt[DOPPLER] = speed_variance + sensor.jitter[DOPPLER]
+        component.doubt[DOPPLER] = 4.0 * speed_variance + sensor.jitter[DOPPLER]  # wide enough for a sudden turn
         component.id, component.age = track.id, time - track.named
+        component.vx, component.vy = track.mean[VX], track.mean[VY]
         component.shared = time - track.shared < 0.3
         component.visible = visible(scene, tracks, i, radar)
         count += 1
@@ -72,11 +74,13 @@ def _around(points: np.ndarray, x: float, y: float) -> tuple[float, float, float
 
 
 @helper
-def _is_clear(components: np.ndarray, x: float, y: float) -> bool:
+def _is_clear(components: np.ndarray, sensor: Record, x: float, y: float) -> bool:
+    """Whether a place is beside all components. A person whose points are wide or restless takes more room."""
+    width = max(CLEARANCE, 2.5 * math.sqrt(sensor.spread[CROSS] + 2.0 * sensor.jitter[CROSS]))
     for other in components:
-        along, across = other.offset[RANGE], other.offset[CROSS]
-        dx, dy = other.x + along * other.ux - across * other.uy - x, other.y + along * other.uy + across * other.ux - y
-        if other.count > 0.5 and dx * dx + dy * dy < CLEARANCE**2:
+        along = (x - other.x) * other.ux + (y - other.y) * other.uy - other.offset[RANGE]
+        across = (y - other.y) * other.ux - (x - other.x) * other.uy - other.offset[CROSS]
+        if other.count > 0.5 and (along / CLEARANCE) ** 2 + (across / width) ** 2 < 1.0:
             return False
     return True
 
@@ -109,7 +113,8 @@ def from_peaks(
         for point in points:
             if (point.x - x) ** 2 + (point.y - y) ** 2 < CLEARANCE**2:
                 point.peak = 0.0
-        if outside(scene, x, y) > 0.1 or not _is_clear(components[:count], x, y):
+        plausible = outside(scene, x, y) < 0.1 and to_edge(radar, x, y, best.z) > -BEYOND_VIEW
+        if not plausible or not _is_clear(components[:count], sensor, x, y):
             continue
         component = components[count]
         _seed(component, sensor, radar, x, y, 1.0)

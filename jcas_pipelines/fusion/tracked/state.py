@@ -17,6 +17,7 @@ RECENT_REPORTS = 128  # a repeat of one of a radar's last so many messages is re
 
 X, Y, VX, VY, AX, AY = range(6)
 RANGE, CROSS, DOPPLER = range(3)  # along the line of sight, across it (anticlockwise), and the speed along it
+YAW, DEPTH = 2, 3  # with X and Y: errors of a radar's pose and range
 TENTATIVE, CONFIRMED, LOST, ENDED = range(4)
 
 TRACK = np.dtype(
@@ -28,9 +29,12 @@ TRACK = np.dtype(
         ("status", "i8"),
         ("score", "f8"),  # log odds that this is a person
         ("born", "f8"),
-        ("origin", "f8", 2),  # where it was born
-        ("proven", "?"),  # it has shown Doppler or has left that place, so it is not furniture
+        ("origin", "f8", 2),  # where it was first found for sure
+        ("proof", "f8"),  # the evidence that it is not furniture
+        ("apart", "?"),  # it has been out of reach of every older track, so it is not part of one
         ("measured", "f8"),  # when a component last updated it
+        ("last_place", "f8", 2),  # and where that left it
+        ("watched", "f8"),  # when it was last in view of a radar that reported
         ("stirred", "f8"),  # when a component last spoke for it
         ("id", "i8"),  # 0 until it has one
         ("named", "f8"),  # when it got its id
@@ -74,7 +78,6 @@ SCENE = np.dtype(
         ("coast_s", "f8"),
         ("still_s", "f8"),
         ("surface_m", "f8"),
-        ("tune", "f8", 32),
     ],
     align=True,
 )
@@ -88,10 +91,13 @@ SENSOR = np.dtype(
         ("spread", "f8", 3),  # variance of a walking person's points, indexed by RANGE, CROSS and DOPPLER
         ("standing_spread", "f8"),  # variance of a standing person's Doppler
         ("jitter", "f8", 3),  # variance of their centroid that more points would not remove
+        ("limbs", "f8"),  # stray points around a person, as a share of the person's
         ("clutter", "f8"),  # unexplained moving points a frame
         ("fastest", "f8"),  # the largest Doppler so far
-        ("pose", "f8", 3),  # correction of the site's x, y and yaw
-        ("frames", "f8"),
+        ("misplacement", "f8", 4),  # how far its points lie from the shared tracks, indexed by X, Y, YAW and DEPTH
+        ("correction", "f8", 4),  # the part of that which is taken off them
+        ("shared_s", "f8"),  # for how long it has compared
+        ("experience", "f8"),  # seconds for which it has seen people
         ("time", "f8"),  # of the last frame
         ("interval", "f8"),  # between frames
         ("furniture_unit", "f8"),  # what one point adds to the furniture map; it grows, so that old points fade
@@ -107,6 +113,8 @@ COMPONENT = np.dtype(
         ("shared", "?"),  # other radars measure that track too
         ("x", "f8"),  # the seed
         ("y", "f8"),
+        ("vx", "f8"),  # of the track
+        ("vy", "f8"),
         ("doppler", "f8"),
         ("range", "f8"),
         ("ux", "f8"),  # unit vector from the radar to the seed
@@ -126,6 +134,7 @@ COMPONENT = np.dtype(
         ("moving", "f8"),  # of those not known to have zero Doppler
         ("z", "f8"),
         ("z_scatter", "f8"),
+        ("furniture", "f8"),  # the points that furniture would give it
         ("evidence", "f8"),  # log likelihood ratio of a person against clutter
     ],
     align=True,
@@ -137,14 +146,10 @@ def new_scene(site: Site, period: float, settings: TrackerSettings) -> np.ndarra
     scene = np.zeros(1, SCENE)
     scene["time"], scene["period"] = -np.inf, period
     scene["room"] = (site.room.x, site.room.y) if site.room else (-np.inf, np.inf)
-    for name in ("manoeuvre", "coast_s", "still_s", "surface_m"):
+    for name in ("manoeuvre", "still_s", "surface_m"):
         scene[name] = getattr(settings, name)
-    scene["tune"] = TUNE
+    scene["coast_s"] = max(settings.coast_s, 2.5 * period)
     return scene
-
-
-TUNE = np.zeros(32)
-TUNE[:13] = [0.8, 0.3, 1e-5, 0.4, 0.5, 0.15, 0.08, 0.1, 4, 0.5, 20, 0.7, 0.25]
 
 
 def new_radars(site: Site) -> np.ndarray:

@@ -8,6 +8,7 @@ from jcas_pipelines.fusion.tracked.compiled import clip, helper
 from jcas_pipelines.fusion.tracked.state import CONFIRMED, Record, X, Y
 
 FULL_RANGE = 3.3  # m: beyond this a person gives fewer points
+WALL_MARGIN = 0.4  # m: points and tracks farther outside the room are dropped
 MIN_RANGE = 0.25  # m: nearer points are leakage between the antennas
 
 
@@ -24,18 +25,20 @@ def outside(scene: Record, x: float, y: float) -> float:
 
 
 @helper
-def in_view(radar: Record, track: Record) -> float:
-    """1 well inside the field of view and the radar's reach, falling to 0 at their edges."""
-    dx, dy, dz = track.mean[X] - radar.position[0], track.mean[Y] - radar.position[1], track.z - radar.position[2]
+def to_edge(radar: Record, x: float, y: float, z: float) -> float:
+    """The angle by which a place lies inside a radar's field of view; negative outside."""
+    dx, dy, dz = x - radar.position[0], y - radar.position[1], z - radar.position[2]
     right = dx * radar.right[0] + dy * radar.right[1] + dz * radar.right[2]
     forward = dx * radar.boresight[0] + dy * radar.boresight[1] + dz * radar.boresight[2]
-    distance = math.hypot(dx, dy)
-    within_angle = clip((radar.half_fov - abs(math.atan2(right, forward))) / 0.15, 0.0, 1.0)
-    return (
-        within_angle
-        * clip((distance - 2 * MIN_RANGE) / 0.3, 0.0, 1.0)
-        * clip(1.0 - (distance - radar.reach) / 2, 0.0, 1.0)
-    )
+    return radar.half_fov - abs(math.atan2(right, forward))
+
+
+@helper
+def in_view(radar: Record, track: Record) -> float:
+    """1 well inside the field of view and the radar's reach, falling to 0 at their edges."""
+    distance = math.hypot(track.mean[X] - radar.position[0], track.mean[Y] - radar.position[1])
+    in_reach = min((distance - 2.0 * MIN_RANGE) / 0.3, 1.0 - (distance - radar.reach) / 2.0)
+    return clip(min(in_reach, to_edge(radar, track.mean[X], track.mean[Y], track.z) / 0.15), 0.0, 1.0)
 
 
 @helper
