@@ -46,8 +46,13 @@ class _Loader(yaml.SafeLoader):
         """YAML 1.1 reads 045 as 37 and 1:30 as 90. They stay text, which a numeric field reads or refuses."""
         return node.value if re.match(r"[-+]?0\d|.*:", node.value) else self.construct_yaml_int(node)
 
+    def construct_truth(self, node: yaml.ScalarNode) -> bool | str:
+        """Likewise yes, no, on and off stay text, which a boolean field reads and a numeric field refuses."""
+        return self.construct_yaml_bool(node) if node.value.lower() in ("true", "false") else node.value
+
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_decimal)
+_Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_truth)
 
 
 def _refuse_repeats(keys: list[yaml.Node]) -> None:
@@ -78,7 +83,11 @@ def read_yaml(path: Path) -> Any:
         return yaml.load(content, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        remedy = "Indent with spaces, not tabs" if "'\\t'" in str(error.problem) else "Correct it or the line above"
+        remedy = "Correct it or the line above"
+        if "'\\t'" in str(error.problem):
+            remedy = "Indent with spaces, not tabs"
+        elif "\xa0".encode() in content:
+            remedy = "The file has no-break spaces, as text copied from a web page does: retype them"
         raise InputError(f"{path}: {line}not valid YAML: {error.problem}. {remedy}.") from error
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}. Correct the file.") from error

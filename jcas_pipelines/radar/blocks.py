@@ -1,12 +1,12 @@
 """A file's bytes in blocks, inflated if it is gzip."""
 
-import gzip
-import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from io import BufferedIOBase
 from pathlib import Path
+
+from isal import igzip, isal_zlib
 
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress, silent
@@ -23,8 +23,8 @@ def _opened(path: Path) -> Iterator[tuple[BufferedIOBase, BufferedIOBase]]:
         raise InputError(f"{path}: not a regular file. Name a recording or a CSV file.")
     try:
         with path.open("rb") as file:
-            yield file, gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            yield file, igzip.IGzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+    except (EOFError, isal_zlib.error, igzip.BadGzipFile) as error:  # type: ignore[misc]
         raise InputError(f"{path}: the gzip data is damaged or cut short ({error}). Copy the file again.") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from error

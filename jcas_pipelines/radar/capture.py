@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from jcas_pipelines.progress import Progress, silent
 from jcas_pipelines.radar.clock import Clock
 from jcas_pipelines.radar.csv.truth import TRUTH_COLUMNS, read_truth
 from jcas_pipelines.radar.frame import points_table
+from jcas_pipelines.radar.parallel import side_by_side
 from jcas_pipelines.radar.recording import EXPORT_COLUMNS, Recording, table_slices
 from jcas_pipelines.radar.site import Radar, Site, read_site, write_site
 from jcas_pipelines.radar.ti import Profile, read_profile
@@ -35,23 +37,25 @@ class Capture:
         self.site, self.files = _contents(folder)
         for radar in self.site.radars:
             for field, name in radar.named_files().items():
-                if not (folder / name).exists():
+                if not os.path.lexists(folder / name):
                     raise _fault(folder, radar, field, f"{name!r} is not in the folder. Add it, or correct the name")
         self.profiles = tuple(read_profile(folder / radar.cfg) if radar.cfg else None for radar in self.site.radars)
         self.truth = read_truth(truth) if (truth := _truth_file(folder, self.site)) else None
-        radars = zip(self.site.radars, self.profiles, strict=True)
-        self._recordings, self._clocks = zip(*[self._read(*radar, progress) for radar in radars], strict=True)
+        reads = [partial(self._read, *radar) for radar in zip(self.site.radars, self.profiles, strict=True)]
+        self._recordings, self._clocks = zip(*side_by_side(reads, "reading", progress), strict=True)
 
         timed = [clock for clock in self._clocks if len(clock.times)]
         names = ", ".join(str(radar.file) for radar in self.site.radars)
         if not timed:
             raise InputError(f"{folder}: there are no frames in {names}. Record or export the capture again.")
-        periods = [clock.period for clock in timed if clock.period]
+        periods = [clock.period for clock in sorted(timed, key=lambda clock: -len(clock.times)) if clock.period]
         if not periods:
             raise InputError(
                 f"{folder}: one frame in {names} shows no frame period. Add frame_period_s to {SITE_FILE}."
             )
-        self.period: float = min(periods)
+        # The fastest radar sets the pace. Of nearly equal periods a stated one is best, then the longest file's.
+        stated = [recording.period for recording in self._recordings if recording.period in periods]
+        self.period: float = next(period for period in stated + periods if period < 1.05 * min(periods))
         self._check_spans()
 
     def tables(self, progress: Progress = silent) -> Iterator[pd.DataFrame]:
@@ -141,10 +145,11 @@ class Capture:
             )
         if self.truth is not None and len(self.truth):
             first, last = self.truth["time"].iloc[[0, -1]]
-            if max(first - end, start - last) > MAX_SEPARATION_S:
+            in_milliseconds = last - first > max(MAX_SEPARATION_S, 500 * (end - start))
+            if max(first - end, start - last) > MAX_SEPARATION_S or in_milliseconds:
                 raise InputError(
                     f"{self.folder / TRUTH_FILE}: its times ({first:.3f} to {last:.3f} s) are not on the radars' clock "
-                    f"({start:.3f} to {end:.3f} s). Shift them, or give the radars a clock_offset_s."
+                    f"({start:.3f} to {end:.3f} s). Give them in seconds, and shift them or the radars' clock_offset_s."
                 )
 
 

@@ -15,6 +15,7 @@ SAME_TIME_S = MIN_PERIOD_S / 2
 MAX_COUNTER_JUMP_S = 3600.0  # a longer jump is a restart at another number
 SMOOTHING_FRAMES = 31
 UNIX_TIMES = (6e8, 5e9)  # 1989 to 2128
+_LONGEST_UNSTATED_S = 9.9  # no radar takes this long over a frame, so such steps are in a smaller unit
 
 
 class Stamps(NamedTuple):
@@ -41,11 +42,11 @@ def from_epoch_units(stamps: np.ndarray) -> np.ndarray:
 
 def counter_steps(numbers: np.ndarray, period: float | None) -> np.ndarray:
     """A counter that goes back, stands still or jumps absurdly has moved one step. A lone wrong number is ignored."""
-    numbers = numbers.astype(np.float64)
     wrong = np.flatnonzero(_spikes(numbers))
-    numbers[wrong] = numbers[wrong - 1] + 1
-    steps = np.diff(numbers)
-    return np.where((steps > 0) & (steps * (period or 0.1) <= MAX_COUNTER_JUMP_S), steps, 1.0)
+    steps = np.subtract(numbers[1:], numbers[:-1], dtype=np.float64)
+    steps[wrong], steps[wrong - 1] = numbers[wrong + 1] - numbers[wrong - 1] - 1, 1
+    steps[(steps <= 0) | (steps > MAX_COUNTER_JUMP_S / (period or 0.1))] = 1
+    return steps
 
 
 def usable_stamps(stamps: np.ndarray, steps: np.ndarray, period: float | None, in_seconds: bool) -> Stamps:
@@ -68,15 +69,16 @@ def usable_stamps(stamps: np.ndarray, steps: np.ndarray, period: float | None, i
         return Stamps(None, f"all its frames have the time {values[0]:.10g}")
     if np.mean(changes == 0) > 0.2 and changes[changes > 0].min() > 1:
         return Stamps(None, "its times are rounded to more than a second")
-    pace = _pace(values, ticks).period
+    pace, longest = _pace(values, ticks).period, MAX_PERIOD_S
     if not in_seconds and np.abs(values).max() < UNIX_TIMES[0] and not (period and 0.5 < pace / period < 2):
         if not (values % 1).any() and np.mean(changes == np.diff(ticks)) > 0.9:
             return Stamps(None, "its time column only counts the frames")
         for unit, name in ((1e3, "milliseconds"), (1e6, "microseconds"), (1e9, "nanoseconds")):
-            # No radar takes 10 s over a frame, so without a period to go by such steps are milliseconds.
-            if 0.5 < pace / unit / period < 2 if period else unit == 1e3 and 10 <= pace <= 2000 and len(values) > 2:
+            like_milliseconds = unit == 1e3 and _LONGEST_UNSTATED_S <= pace <= 2000 and len(values) > 2
+            if 0.5 < pace / unit / period < 2 if period else like_milliseconds:
                 return Stamps(stamps / unit, f"time stamps, read as {name}")
-    if not MIN_PERIOD_S * 0.99 <= pace <= MAX_PERIOD_S:
+        longest = _LONGEST_UNSTATED_S if len(values) > 2 else MAX_PERIOD_S
+    if not MIN_PERIOD_S * 0.99 <= pace <= longest:
         return Stamps(
             None, f"its times step by {pace:.3g} a frame (if not in seconds, name the column like 'time [us]')"
         )
@@ -103,7 +105,7 @@ def stamped_clock(stamps: Stamps, steps: np.ndarray, period: float | None, count
     estimate = _estimate_period(values, ticks[known]) if np.ptp(values) > SAME_TIME_S else None
     pace = estimate.period if estimate and (len(known) > 10 or not period) else period or 0.1
 
-    if np.mean(np.diff(values) == 0) > 0.1 if len(values) > 1 and not (values % 1).any() else False:
+    if not (values % 1).any() and np.count_nonzero(np.diff(values) == 0) > 0.1 * len(values):
         values = _spread_seconds(values, ticks[known], period or pace)
         notes.append("spread within whole seconds")
     back = np.diff(values) < -max(0.25, 2 * pace)
@@ -136,6 +138,7 @@ class _Pace(NamedTuple):
 def _pace(times: np.ndarray, ticks: np.ndarray) -> _Pace:
     """Time per tick: the sum of the ordinary intervals, in which jitter cancels, over the sum of their steps."""
     distinct = np.append(True, np.abs(np.diff(times)) > SAME_TIME_S)
+    distinct[0] = distinct[1] or np.count_nonzero(distinct) < 3  # a log may start late in a time that frames share
     intervals, steps = np.diff(times[distinct]), np.diff(ticks[distinct])
     if not len(intervals):
         intervals, steps = np.diff(times), np.diff(ticks)

@@ -14,6 +14,7 @@ from jcas_pipelines.radar.source import Batch, Losses
 from jcas_pipelines.radar.ti import Decoder, Profile
 
 SILENT_BYTES = 4096  # a recorded radar that sent less than this, and no frame, was silent rather than unreadable
+_NO_ARRIVALS = (np.empty(0), np.empty(0))
 
 
 class RawSource:
@@ -26,7 +27,7 @@ class RawSource:
         self._path = path
         self.decoder = Decoder(layout, profile)
         self._recorded = times is not None
-        self._offsets, self._times = read_arrivals(times) if times else (np.empty(0), np.empty(0))
+        self._offsets, self._times = read_arrivals(times) if times else _NO_ARRIVALS
         self.format = "raw"
         self.losses = Losses()
 
@@ -60,8 +61,8 @@ def read_arrivals(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """The rows ``offset,time``: the stream had reached this many bytes at this time. A crash may cut the last line."""
     start = read_head(path, 64)
     if b"offset,time\n".startswith(start.rstrip(b"\0")):
-        return np.empty(0), np.empty(0)
-    table = Table(path, [("offset", "time")], ("offset", "time"))
+        return _NO_ARRIVALS
+    table = Table(path, [("offset", "time")])
     blocks = [np.column_stack([block["offset"], block["time"]]) for block in table.blocks(whole_lines=True)]
     rows = np.concatenate([np.empty((0, 2)), *blocks])
     offsets, times = np.ascontiguousarray(rows[np.isfinite(rows).all(axis=1)].T)

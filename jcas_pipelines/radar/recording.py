@@ -13,8 +13,6 @@ from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress, silent
 from jcas_pipelines.radar.blocks import read_head
 from jcas_pipelines.radar.clock import (
-    SAME_TIME_S,
-    UNIX_TIMES,
     Clock,
     Stamps,
     counted_clock,
@@ -23,7 +21,8 @@ from jcas_pipelines.radar.clock import (
     usable_stamps,
 )
 from jcas_pipelines.radar.csv.points import CsvSource
-from jcas_pipelines.radar.frame import POINT_COLUMNS, points_table, run_starts
+from jcas_pipelines.radar.frame import POINT_COLUMNS, points_table
+from jcas_pipelines.radar.grouping import group
 from jcas_pipelines.radar.raw import RawSource
 from jcas_pipelines.radar.source import Source
 from jcas_pipelines.radar.ti import MAGIC, Profile
@@ -56,28 +55,17 @@ class Recording:
         self._lock = threading.Lock()
         weakref.finalize(self, self._spool.close)
 
-        numbers, stamps, sizes = _without_placeholders(*self._read(progress))
-        lack = None
-        if not self.source.whole_frames and _counts_rows(stamps, sizes):
-            if np.isnan(numbers).all() and (restarts := np.diff(stamps, prepend=stamps[0] - 1) <= 0).any():
-                numbers = np.cumsum(restarts, dtype=np.float64)
-            stamps, lack = np.full(len(stamps), np.nan), "its time column only counts the rows"
-        self.counted = bool(np.fmin.reduce(numbers, initial=np.inf) < np.fmax.reduce(numbers, initial=-np.inf))
-        self.framed = self.source.whole_frames or bool(np.isfinite(numbers).any() or np.isfinite(stamps).any())
-        numbers = _complete(numbers, stamps)
-        starts = self._frame_starts(numbers, stamps)
-        self.numbers = (np.arange(len(starts)) if np.isnan(numbers[:1]).any() else numbers[starts]).astype(np.int64)
-        self.edges = np.append(0, np.cumsum(sizes))[np.append(starts, len(sizes))]  # frame i has points edges[i:i+2]
+        index = group(*self._read(progress), self.source.whole_frames)
+        self.numbers, self.edges, self.counted, self.framed = index.numbers, index.edges, index.counted, index.framed
         if np.diff(self.edges).max(initial=0) > MAX_FRAME_POINTS:
             raise InputError(
                 f"{path}: a frame has over {MAX_FRAME_POINTS:,} points, which is the limit. "
                 "Check that a column 'frame' or 'time' tells the frames apart."
             )
         self._steps = counter_steps(self.numbers, self.period)
-        self.stamps = Stamps(None, lack or "it has no frames")
-        if len(starts) and not lack:
-            stamps = np.fmin.reduceat(stamps, starts)
-            self.stamps = usable_stamps(stamps, self._steps, self.period, self.source.in_seconds)
+        self.stamps = usable_stamps(index.stamps, self._steps, self.period, self.source.in_seconds)
+        if index.counts_rows:
+            self.stamps = Stamps(None, "its time column only counts the rows")
 
     @property
     def frames_missing(self) -> int:
@@ -120,37 +108,22 @@ class Recording:
             progress("writing", part.stop, len(sizes))
 
     def _read(self, progress: Progress) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        numbers, stamps, sizes = [np.empty(0)], [np.empty(0)], [np.empty(0, np.int64)]
-        runs = 0
+        numbers, stamps, sizes = bytearray(), bytearray(), bytearray()  # these grow in place
         for batch in self.source.batches(progress):
-            runs += len(batch.sizes)
-            if runs > MAX_FRAMES:
-                raise InputError(
-                    f"{self.path}: over the limit of {MAX_FRAMES:,} frames or time stamps. Split the file."
-                )
             self._spool.write(batch.points.tobytes())
-            numbers.append(batch.numbers)
-            stamps.append(batch.stamps)
-            sizes.append(batch.sizes)
-        return np.concatenate(numbers), np.concatenate(stamps), np.concatenate(sizes)
-
-    def _frame_starts(self, numbers: np.ndarray, stamps: np.ndarray) -> np.ndarray:
-        """The runs that open a frame. Runs with one number are one frame, and so are a frame's subframes."""
-        if self.counted:
-            return run_starts(numbers)
-        if self.source.whole_frames:
-            return np.arange(len(numbers))
-        stamps = pd.Series(stamps).ffill().to_numpy()
-        opens = np.abs(np.diff(stamps, prepend=np.nan)) > SAME_TIME_S
-        opens[:1] = True
-        return np.flatnonzero(opens)
+            numbers += batch.numbers.tobytes()
+            stamps += batch.stamps.tobytes()
+            sizes += batch.sizes.astype(np.int32).tobytes()
+            if len(numbers) > 8 * MAX_FRAMES:
+                raise InputError(f"{self.path}: over the limit of {MAX_FRAMES:,} frames or times. Split the file.")
+        return np.frombuffer(numbers), np.frombuffer(stamps), np.frombuffer(sizes, np.int32)
 
 
 def table_slices(sizes: np.ndarray) -> Iterator[slice]:
     """Frames of these sizes, cut into tables of bounded size."""
     first = 0
     while first < len(sizes):
-        rows = np.cumsum(sizes[first : first + TABLE_FRAMES])
+        rows = np.cumsum(np.maximum(sizes[first : first + TABLE_FRAMES], 1))
         last = first + max(1, int(np.searchsorted(rows, TABLE_ROWS, "right")))
         yield slice(first, last)
         first = last
@@ -165,32 +138,3 @@ def _open_source(path: Path, layout: str | None, profile: Profile | None, times:
     if layout or times:
         raise InputError(f"{path}: 'layout' and 'times' are for raw recordings, and this is a CSV file. Remove them.")
     return CsvSource(path)
-
-
-def _without_placeholders(
-    numbers: np.ndarray, stamps: np.ndarray, sizes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Drop rows that are zero or blank throughout, except where they are frame 0 of a count or a clock."""
-    blank = (sizes == 0) & ~(np.abs(numbers) > 0) & ~(np.abs(stamps) > 0)
-    opens_count = (numbers == 0) & (np.append(numbers[1:], 1) == 1)
-    opens_clock = np.isnan(numbers) & (stamps == 0) & (np.arange(len(sizes)) == 0)
-    kept = ~blank | opens_count | opens_clock
-    return (numbers, stamps, sizes) if kept.all() else (numbers[kept], stamps[kept], sizes[kept])
-
-
-def _counts_rows(stamps: np.ndarray, sizes: np.ndarray) -> bool:
-    """Whether the stamps are small whole numbers that go up by one a row, or start again."""
-    if len(stamps) < 2 or sizes.max() > 1 or not (np.abs(stamps) < UNIX_TIMES[0]).all() or (stamps % 1).any():
-        return False
-    steps = np.diff(stamps)
-    return bool(((steps == 1) | (stamps[1:] <= 1)).all() and (steps == 1).any())
-
-
-def _complete(numbers: np.ndarray, stamps: np.ndarray) -> np.ndarray:
-    """A row without a frame number belongs to the next frame if it has that frame's time, and else to the last."""
-    if not np.isnan(numbers).any():
-        return numbers
-    known = pd.DataFrame({"number": numbers, "stamp": np.where(np.isnan(numbers), np.nan, stamps)})
-    before, after = known.ffill(), known.bfill()
-    follows = before["number"].isna() | ((after["stamp"] == stamps) & (before["stamp"] != stamps))
-    return np.where(follows, after["number"], before["number"])

@@ -112,8 +112,12 @@ def read_site(path: Path) -> Site:
 
 
 def write_site(site: Site, path: Path) -> None:
-    """Write a site file atomically, leaving out the fields that have their default values."""
-    content = {"version": site.version} | site.model_dump(mode="json", exclude_defaults=True)
+    """Write a site file atomically, leaving out defaults other than the yaw and a clock offset that was set."""
+    content = site.model_dump(mode="json", exclude_none=True)
+    for radar, fields in zip(site.radars, content["radars"], strict=True):
+        kept = {"yaw_deg", *radar.model_dump(exclude_defaults=True), *(radar.model_fields_set & {"clock_offset_s"})}
+        for field in fields.keys() - kept:
+            del fields[field]
     with atomic(path) as temporary:
         text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, allow_unicode=True)
         temporary.write_text(text, encoding="utf-8")

@@ -98,7 +98,8 @@ def match_columns(cells: Sequence[str]) -> dict[str, list[Column]]:
 def _read(cell: str) -> list[tuple[str, str, bool]]:
     """The ways to read a name as (quantity, unit, whether that is surely its unit)."""
     if brackets := _BRACKETS.search(cell):
-        return [(plain(cell[: brackets.start()]), plain(brackets[1]), True)]
+        unit = re.sub("^(unix|epoch|posix)(time)?", "", plain(brackets[1]))
+        return [(plain(cell[: brackets.start()]), unit, True)]
     parts = re.split(r"[\s_/-]+|(?<=[a-z])(?=[A-Z])", cell[:100])
     suffixed = [(plain("".join(parts[:cut])), plain("".join(parts[cut:])), False) for cut in range(1, len(parts))]
     return [(plain(cell), "", True), *suffixed]

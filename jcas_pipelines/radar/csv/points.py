@@ -19,6 +19,7 @@ from jcas_pipelines.radar.ti.payloads import cartesian
 
 _CARTESIAN = ("x", "y", "z")
 _SPHERICAL = ("range", "azimuth", "elevation")
+_LIST = re.compile(r"\[|\(\)|\(.*,(?!\d)|array\(")  # but not (1.5), which is an accountant's -1.5
 
 
 class CsvSource:
@@ -27,18 +28,18 @@ class CsvSource:
     format = "csv"
 
     def __init__(self, path: Path) -> None:
-        wants = ("frame", *TIME_MEANINGS, "doppler", "snr")
-        self._table = table = Table(path, [_CARTESIAN[:2], _SPHERICAL[:2]], wants)
-        self._position = _CARTESIAN if {"x", "y"} <= table.offered else _SPHERICAL
-        self._table = table = Table(path, [self._position[:2]], (*self._position, *wants))
-        self._factors = {name: table.factor(name) for name in (*self._position, *wants[-2:]) if name in table.columns}
+        forms = [_CARTESIAN, _CARTESIAN[:2], _SPHERICAL, _SPHERICAL[:2]]
+        self._table = table = Table(path, forms, ("frame", *TIME_MEANINGS, "doppler", "snr"))
+        self._position = _CARTESIAN if "x" in table.columns else _SPHERICAL
+        measured = (*self._position, "doppler", "snr")
+        self._factors = {name: table.factor(name) for name in measured if name in table.columns}
         for angle in self._factors.keys() & _SPHERICAL[1:]:
             if not table.columns[angle].unit:
                 raise InputError(f"{path}: column {table.columns[angle].name!r}: add [deg] or [rad] to its name.")
         if _holds_side_info(table):
             self._factors["snr"] = SIDE_INFO_DB
         self._flat = not table.sample(self._position[2])
-        self.whole_frames = any(cell.startswith(("[", "(")) for cell in table.sample(self._position[0]))
+        self.whole_frames = any(_LIST.match(cell) for cell in table.sample(self._position[0]))
         self._times = TimeColumn(table, day_first=self.whole_frames or None)
         self.in_seconds = self._times.in_seconds
         self.losses = Losses()
@@ -74,8 +75,10 @@ class CsvSource:
         with np.errstate(all="ignore"):
             fields = {name: values[name] if by == 1 else values[name] * by for name, by in self._factors.items()}
             if "range" in fields:
-                fields |= cartesian(fields["range"], fields["azimuth"], 0 if self._flat else fields["elevation"])
-                fields["z"] = fields["z"] * (np.nan if self._flat else 1)
+                elevation = np.zeros(1) if self._flat else fields["elevation"]
+                fields |= cartesian(fields["range"], fields["azimuth"], elevation)
+                if self._flat:
+                    del fields["z"]
             columns = np.empty((5, len(fields["x"])), np.float32)
             for column, name in zip(columns, POINT_COLUMNS, strict=True):
                 column[:] = fields.get(name, np.nan)
@@ -114,5 +117,5 @@ class CsvSource:
 def _holds_side_info(table: Table) -> bool:
     """Whole numbers beside a noise column are the firmware's own SNR, in 0.1 dB, as TI's script writes it."""
     cells = table.sample("snr")
-    whole = bool(cells) and not any(re.search(r"[.,]0*[1-9]", cell.replace(", ", " ")) for cell in cells)
+    whole = bool(cells) and not any(re.search(r"(\.|^-?\d+,)0*[1-9]", cell) for cell in cells)
     return whole and "noise" in table.offered and not table.columns["snr"].unit

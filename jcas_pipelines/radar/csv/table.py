@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Collection, Iterator, Sequence
-from io import StringIO
 from itertools import islice
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from jcas_pipelines.progress import Progress, silent
 from jcas_pipelines.radar.blocks import read_blocks, read_head
 from jcas_pipelines.radar.csv.columns import MEANINGS, Column, match_columns, plain
 
-HEAD_BYTES = 1 << 16
+HEAD_BYTES = 1 << 17  # the longest cell that the csv module reads
 MAX_TITLE_LINES = 50
 MAX_COLUMNS = 1000
 MAX_ROW_BYTES = 8 << 20
@@ -29,24 +28,28 @@ _NO_CONTENT = re.compile(r"""[\s,;|"'\x00\x1a]*$|```|#\s""")
 
 
 class Table:
-    """A file whose header has all the meanings of one of the sets in ``needs``; of its columns ``wants`` are read."""
+    """Reads the first set of meanings in ``needs`` that the file's header has, and those of ``wants`` that it has."""
 
-    def __init__(self, path: Path, needs: Sequence[Collection[str]], wants: Collection[str]) -> None:
+    def __init__(self, path: Path, needs: Sequence[Collection[str]], wants: Collection[str] = ()) -> None:
         self.path = path
         self._block = b""
-        lines = read_head(path, HEAD_BYTES).splitlines(keepends=True)
+        head = read_head(path, HEAD_BYTES)
+        lines = head.splitlines(keepends=True)[: MAX_TITLE_LINES + SAMPLE_ROWS]
         texts = [line.decode("utf-8-sig", errors="replace") for line in lines]
         header, self.separator, names = self._find_header(texts[:MAX_TITLE_LINES], needs)
         filled = [line for line in range(header + 1, len(texts)) if not _NO_CONTENT.match(texts[line])]
         rows = self._split(texts[line] for line in filled)
-        whole = rows if sum(map(len, lines)) < HEAD_BYTES else rows[:-1]
+        whole = rows if len(head) < HEAD_BYTES else rows[:-1]
         self.width = self._width(names, whole[0] if whole else names)
         if self.width < len(names) and len(list(filter(None, names))) == self.width:
             names = list(filter(None, names))  # blank names with no column under them
 
         offers = match_columns(names[: self.width])
         self.offered = set(offers)
-        self.columns = {meaning: columns[0] for meaning, columns in offers.items() if meaning in wants}
+        needed = next((need for need in needs if set(need) <= self.offered), None)
+        if needed is None:
+            raise InputError(f"{path}: the rows have fewer cells than the header has names. Export the file again.")
+        self.columns = {meaning: offers[meaning][0] for meaning in (*needed, *wants) if meaning in offers}
         for meaning in self.columns:
             if len(offers[meaning]) > 1:
                 both = " and ".join(repr(column.name) for column in offers[meaning][:2])
@@ -98,7 +101,7 @@ class Table:
 
     def numbers(self, cells: pa.Array, meaning: str) -> np.ndarray:
         """Text as float64. A decimal comma is read where the comma is not the separator."""
-        written = cells = pc.utf8_trim_whitespace(cells)
+        written = cells = pc.utf8_trim(cells, ' \t\xa0"')
         cells = pc.replace_substring(cells, "−", "-")
         if self.separator != ",":
             cells = pc.replace_substring(cells, ",", ".")
@@ -111,8 +114,8 @@ class Table:
 
     def fault(self, meaning: str | None, cell: str, cause: str) -> InputError:
         """The error for a cell, or with no ``meaning`` a row, of the block that was read last."""
-        found = self._block.find(cell.encode())
-        line = f"line {self._line_at(self._offset + found)}: " if found >= 0 else ""
+        found = re.search(rb"(?<![\w.])" + re.escape(cell[:200].encode()), self._block)
+        line = f"line {self._line_at(self._offset + found.start())}: " if found else ""
         column = f"column {self.columns[meaning].name!r}: " if meaning else ""
         return InputError(f"{self.path}: {line}{column}{cell[:60]!r} {cause}.")
 
@@ -127,21 +130,21 @@ class Table:
         return ends + 1
 
     def _split(self, lines: Iterator[str]) -> list[list[str]]:
-        text = StringIO("".join(lines), newline="")
-        return list(islice(csv.reader(text, delimiter=self.separator, skipinitialspace=True), SAMPLE_ROWS))
+        return list(csv.reader(lines, delimiter=self.separator, skipinitialspace=True))
 
     def _find_header(self, lines: Sequence[str], needs: Sequence[Collection[str]]) -> tuple[int, str, list[str]]:
         for separator in ",;\t| ":
             for number, line in enumerate(lines):
                 cells = next(csv.reader([line.strip(" \r\n")], delimiter=separator, skipinitialspace=True), [])
-                meanings = match_columns(cells) if len(cells) <= MAX_COLUMNS else {}
+                meanings = match_columns(cells) if len(cells) <= MAX_COLUMNS and "\0" not in line else {}
                 if any(set(need) <= set(meanings) for need in needs):
                     return number, separator, [cell.strip() for cell in cells]
         first = next((line.strip() for line in lines if line.strip()), None)
         if first is None:
             raise InputError(f"{self.path}: the file is empty. Export or copy it again.")
+        least = min(needs, key=len)
         raise InputError(
-            f"{self.path}: no header with the columns {', '.join(needs[0])}; the file starts {first[:60]!r}. "
+            f"{self.path}: no header with the columns {', '.join(least)}; the file starts {first[:60]!r}. "
             "Save it as UTF-8 CSV with a row of column names."
         )
 
@@ -154,8 +157,8 @@ class Table:
     def _take_units(self, row: list[str]) -> bool:
         """Use the row under the header if it holds units, and say whether it did."""
         cells = {meaning: row[column.place] for meaning, column in self.columns.items() if column.place < len(row)}
-        measured = [cell for meaning, cell in cells.items() if MEANINGS.get(meaning, ((), {}))[1] and meaning != "snr"]
-        if any(re.search(r"\d", cell) for cell in measured) or not any(plain(c) and c not in BLANKS for c in measured):
+        data = any(re.search(r"\d|\[\]", cell) for meaning, cell in cells.items() if meaning != "snr")
+        if data or all(cell.strip() in BLANKS for cell in cells.values()):
             return False
         for meaning, cell in cells.items():
             place, name, unit = self.columns[meaning]
@@ -199,7 +202,7 @@ class Table:
                 pyarrow.csv.ParseOptions(
                     delimiter=self.separator, newlines_in_values=b'"' in block, invalid_row_handler=skip
                 ),
-                pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=BLANKS),
+                pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=[""]),
             )
         except pa.ArrowInvalid:
             if not ragged:

@@ -17,7 +17,7 @@ TRUTH_COLUMNS = ("time", "target", "x", "y")
 
 def read_truth(path: Path) -> pd.DataFrame:
     """``TRUTH_COLUMNS`` in time order. Targets that are not whole numbers are numbered from 1 as they appear."""
-    table = Table(path, [("time", "x", "y"), ("year", "x", "y")], ("x", "y", "target", *TIME_MEANINGS))
+    table = Table(path, [("time", "x", "y"), ("year", "x", "y")], ("target", *TIME_MEANINGS))
     times = TimeColumn(table)
     parts = [pd.DataFrame({"time": [], "target": pd.Series(dtype=object), "x": [], "y": []})]
     for block in table.blocks(("target", *times.texts)):

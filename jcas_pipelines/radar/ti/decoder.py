@@ -1,7 +1,7 @@
 """The incremental decoder, for files and ports alike."""
 
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby
 from math import nan
 from operator import itemgetter
 
@@ -13,6 +13,7 @@ from jcas_pipelines.radar.ti.layouts import LAYOUTS, MAGIC, VERSION_OFFSET, layo
 from jcas_pipelines.radar.ti.payloads import unpack
 from jcas_pipelines.radar.ti.profile import Profile
 
+_NO_POINTS = np.empty((0, 5), np.float32)
 _SETTLED = 2  # frames with points after which one frame of another layout is taken for damage
 
 
@@ -137,21 +138,22 @@ class Decoder:
         """The frame at ``start`` and the layout that reads it."""
         current = self._framer
         fit = current.fit(self._buffer, start, stop, closed) if current else None
-        if current and fit and (fit.size or not fit.tlvs):
-            self._streak += fit.size > 0
-            return current, fit
-
-        fits = [(framer, other) for framer in self._framers if (other := framer.fit(self._buffer, start, stop, closed))]
-        best = max(fits, key=self._merit, default=None)
-        if best and (best[1].size or (best[1].evidence and best[0].layout.points is None)):
-            settled, self._streak = self._streak >= _SETTLED, 0
-            if not settled:
-                self._framer, self._streak = best[0], 1
-                return best
-        if current:  # a frame without points fits many layouts, so it neither sets nor changes one
-            best = (current, fit) if fit else None
-        if best and (at := best[0].layout.header.count):
+        found = (current, fit) if current and fit else self._detect(start, stop, closed)
+        if found and found[1].size:
+            self._streak += 1
+        elif found and (at := found[0].layout.header.count):
             self._withheld |= any(self._buffer[start + at : start + at + 4])
+        return found
+
+    def _detect(self, start: int, stop: int, closed: bool) -> tuple[Framer, Fit] | None:
+        fits = [(framer, fit) for framer in self._framers if (fit := framer.fit(self._buffer, start, stop, closed))]
+        best = max(fits, key=self._merit, default=None)
+        if best is None or (best[0].layout.points and not best[1].size):
+            return None if self._framer else best  # a frame without points fits many layouts, so it chooses none
+        settled, self._streak = self._streak >= _SETTLED, 0
+        if settled:
+            return None
+        self._framer = best[0]
         return best
 
     def _merit(self, candidate: tuple[Framer, Fit]) -> tuple[bool, float, int]:
@@ -160,19 +162,20 @@ class Decoder:
         if not (fit.size and framer.layout.points):
             return False, 0.0, fit.evidence
         points, good = unpack(framer.layout.points, self._buffer, [fit], None)
-        return True, float(np.mean(good & (points[:, 1] >= 0))), fit.evidence
+        return True, float(np.mean(points[:, 1] >= 0 if good is None else good & (points[:, 1] >= 0))), fit.evidence
 
     def _frames(self, framer: Framer, fits: list[Fit]) -> list[Frame]:
-        edges = np.cumsum([0] + [fit.size for fit in fits])
-        points = np.empty((0, 5), np.float32)
+        edges = [0, *accumulate([fit.size for fit in fits])]
+        points = _NO_POINTS
         if edges[-1] and framer.layout.points:
-            points, good = unpack(framer.layout.points, self._buffer, fits, self._doppler_step)
-            if not good.all():
-                points, edges = points[good], np.append(0, np.cumsum(good))[edges]
+            filled = [fit for fit in fits if fit.size]
+            points, good = unpack(framer.layout.points, self._buffer, filled, self._doppler_step)
+            if good is not None:
+                points, edges = points[good], np.append(0, np.cumsum(good))[edges].tolist()
+                self.counts.points_dropped += len(good) - len(points)
             self.counts.points += len(points)
-            self.counts.points_dropped += len(good) - len(points)
-        spans = pairwise(edges.tolist())
-        return [Frame(fit.number, nan, points[first:last]) for fit, (first, last) in zip(fits, spans, strict=True)]
+        spans = zip(fits, edges, edges[1:], strict=False)
+        return [Frame(fit.number, nan, points[first:last]) for fit, first, last in spans]
 
 
 def _partial_magic(data: bytearray) -> int:

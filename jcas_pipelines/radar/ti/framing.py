@@ -3,7 +3,7 @@
 from struct import Struct
 from typing import NamedTuple
 
-from jcas_pipelines.radar.ti.layouts import PADDING, SIDE_INFO, TLV, VERSION_OFFSET, Layout, checksum
+from jcas_pipelines.radar.ti.layouts import LAYOUTS, PADDING, SIDE_INFO, TLV, VERSION_OFFSET, Layout, checksum
 
 MAX_FRAME_BYTES = 0xA0000
 """640 KiB: above the largest heat map, and below the platform words, which stand at the length's usual place in
@@ -40,6 +40,8 @@ class Framer:
         self.prefix = layout.points.prefix.itemsize if layout.points else 0
         self.record = layout.points.record.itemsize if layout.points else 1
         self.counted = layout.points is not None and layout.points.counted
+        # Points of a sibling layout: a frame that has only those is not an empty frame of this one.
+        self.foreign = {other.points_tlv for other in LAYOUTS.values() if other.header == layout.header}
 
     def fit(self, data: bytearray, start: int, stop: int, closed: bool) -> Fit | None:
         """The frame at ``start``, which must end by ``stop``, or None.
@@ -60,7 +62,7 @@ class Framer:
         if end > stop:
             return _too_short(closed)
 
-        count = payload = side_info = side_bytes = evidence = 0
+        count = payload = side_info = side_bytes = evidence = foreign = 0
         for _ in range(tlvs):
             if at + 8 > end:
                 return None
@@ -78,9 +80,13 @@ class Framer:
                 side_info, side_bytes = at, size
             elif size and kind in layout.records:
                 evidence += size % layout.records[kind] == 0
+            elif size and kind in self.foreign:
+                foreign += 1
             at += size
 
         if at != end and not (layout.padded and 0 < end - at < PADDING and length % PADDING == 0):
+            return None
+        if (foreign and not payload) if layout.points else not evidence:
             return None
         if side_bytes != count * _SIDE_INFO_BYTES:
             side_info = 0

@@ -1,0 +1,270 @@
+"""Captures: one clock for all radars, what a folder may name, and ``jcas decode``."""
+
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jcas_pipelines.errors import InputError
+from jcas_pipelines.radar import recording
+from jcas_pipelines.radar.capture import capture_files, open_capture, write_capture
+from jcas_pipelines.radar.clock import counter_steps, stamped_clock, usable_stamps
+from jcas_pipelines.radar.frame import TABLE_COLUMNS, Frame, split_frames, to_table
+from jcas_pipelines.radar.site import Radar, Site
+from jcas_pipelines.radar.ti import encode_frame
+
+UNIX = 1_709_640_000.0
+POINTS = np.array([[0.5, 2, 0.25, 0.5, 12], [1, 3, 0.5, -0.5, 15]])
+
+
+def csv(**columns):
+    return pd.DataFrame(columns).assign(x=1.0, y=2.0, z=0.5).loc[lambda rows: rows.index.repeat(2)].to_csv(index=False)
+
+
+def raw(numbers, layout="sdk3"):
+    return b"".join(encode_frame(layout, number, POINTS) for number in numbers)
+
+
+@pytest.fixture
+def capture(tmp_path):
+    """Open a capture of radars a, b, ... with these files' contents; ``fields`` go to radar a."""
+
+    def build(*contents, **fields):
+        radars = []
+        for name, content in zip("abc", contents, strict=False):
+            (tmp_path / f"{name}.dat").write_bytes(content if isinstance(content, bytes) else content.encode())
+            radars.append(
+                {"name": name, "file": f"{name}.dat", "position": [0, 0, 1]} | (fields if name == "a" else {})
+            )
+        (tmp_path / "site.yaml").write_text(yaml.safe_dump({"radars": radars}))
+        return open_capture(tmp_path)
+
+    return build
+
+
+def times(capture, radar=0):
+    return np.array([frame.time for table in capture.tables() for i, frame in split_frames(table) if i == radar])
+
+
+def test_radars_are_merged_in_time_order_and_survive_writing(tmp_path, monkeypatch):
+    monkeypatch.setattr(recording, "TABLE_ROWS", 40)
+    monkeypatch.setattr(recording, "SPOOL_MEMORY_BYTES", 100)
+    random = np.random.default_rng(0)
+    names = ["../west", "truth", "Ost"]
+    site = Site(radars=[Radar(name=name, position=(0, 0, 1), clock_offset_s=i / 4) for i, name in enumerate(names)])
+    frames = [Frame(n // 3, UNIX + n / 32, random.normal(size=(random.integers(8), 5))) for n in range(90)]
+    table = to_table(frames, np.arange(90) % 3, names)
+    truth = pd.DataFrame({"time": [UNIX], "target": [3], "x": [1.5], "y": [2.0]})
+    write_capture(tmp_path / "c", site, [table], truth)
+
+    capture = open_capture(tmp_path / "c" / "site.yaml")
+    tables = list(capture.tables())
+    assert max(map(len, tables)) <= 40
+    assert sum(len(list(split_frames(part))) for part in tables) == 90
+    assert tuple(tables[0]) == TABLE_COLUMNS
+    for parts in (tables, capture.tables()):
+        pd.testing.assert_frame_equal(pd.concat(parts, ignore_index=True), table, check_exact=False, rtol=0, atol=1e-6)
+    pd.testing.assert_frame_equal(capture.truth, truth)
+    assert capture.period == 0.09375
+    assert set(capture.files) == set((tmp_path / "c").iterdir())
+
+
+@pytest.mark.parametrize("form", [raw, lambda numbers: csv(frame=numbers)])
+@pytest.mark.parametrize(
+    ("numbers", "ticks"),
+    [
+        ([742, 743, 746, 747], [0, 1, 4, 5]),
+        ([1106, 12, 15, 16], [0, 1, 4, 5]),
+        ([5, 6, 9000, 8], [0, 1, 2, 3]),
+        ([5, 6, 4_000_000_000, 4_000_000_001], [0, 1, 2, 3]),
+        ([5, 5, 6, 6], [0, 1]),
+    ],
+    ids=["missing", "restart", "wrong number", "absurd jump", "subframes"],
+)
+def test_a_file_without_times_counts_frames_from_zero(capture, form, numbers, ticks):
+    opened = capture(form(numbers), frame_period_s=0.05, clock_offset_s=2)
+    np.testing.assert_allclose(times(opened), 2 + 0.05 * np.array(ticks))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (raw(range(5)), "it has no times"),
+        (csv(frame=range(5), time=1.6173e9), "all its frames have the time 1617300000"),
+        (csv(frame=range(6), time=[1.6173e9] * 3 + [1.6174e9] * 3), "rounded"),
+        (csv(frame=range(5), time=range(5)), "only counts the frames"),
+        ("frame,timestamp,x,y\n" + "".join(f"{n // 30},{n},1,2\n" for n in range(300)), "only counts the rows"),
+        (csv(frame=range(5), time=np.arange(5) * 2e7), "step by 2e\\+07"),
+    ],
+    ids=["raw", "one value", "two values", "frame counter", "row counter", "cycles"],
+)
+def test_useless_times_need_a_period(capture, content, cause):
+    with pytest.raises(InputError, match=f"a.dat: no usable time .*{cause}.*frame_period_s or cfg to radar 'a'"):
+        capture(content)
+    np.testing.assert_allclose(times(capture(content, frame_period_s=0.1))[:5], [0, 0.1, 0.2, 0.3, 0.4])
+
+
+@pytest.mark.parametrize("counter", ["radar", "host", None])
+@pytest.mark.parametrize("period", [0.1, 0.055, 0.083333])
+def test_jitter_and_missing_frames_do_not_hide_the_period(capture, counter, period):
+    random = np.random.default_rng(1)
+    ticks = np.flatnonzero(random.random(600) > 0.05)
+    true = UNIX + ticks * period
+    stamps = true + random.normal(0, period / 4, len(true))
+    frames = {"radar": {"frame": ticks % 256}, "host": {"frame": range(len(ticks))}, None: {}}[counter]
+    opened = capture(csv(**frames, time=stamps))
+    assert opened.period == pytest.approx(period, rel=1e-9 if period in (0.1, 0.055) else 0.005)
+    found = times(opened)
+    assert (np.diff(found) > 0).all()
+    if counter:
+        assert np.std(found - true) < np.std(stamps - true) * (0.4 if counter == "radar" else 1)
+
+
+STEADY = np.arange(40) * 0.1 + 0.3
+
+
+@pytest.mark.parametrize(
+    ("columns", "start"),
+    [
+        ({"time": np.round((UNIX + STEADY) * 1000)}, UNIX),
+        ({"time": np.round(STEADY * 1000)}, 0),
+        ({"time": np.floor(UNIX + STEADY + 1e-3)}, UNIX),
+        ({"time": np.where(np.arange(40) == 9, 9e8, STEADY)}, 0),
+        ({"time": np.where(np.arange(40) % 7 == 0, np.nan, STEADY)}, 0),
+        ({"time": np.where(np.arange(40) == 0, 0, UNIX + STEADY)}, UNIX),
+        ({"time": np.tile(STEADY[:20], 2), "frame": np.arange(40) % 20}, 0),
+        ({"time": (86398 + STEADY) % 86400}, 86398),
+    ],
+    ids=["Unix ms", "ms", "whole seconds", "wrong stamp", "blanks", "zero", "two logs", "midnight"],
+)
+def test_times_are_repaired(capture, columns, start):
+    opened = capture(csv(**{"frame": np.arange(40) + 1} | columns))
+    np.testing.assert_allclose(times(opened) - start, STEADY, atol=1e-6)
+    assert opened.period == 0.1
+
+
+def test_pauses_and_irregular_times_are_kept(capture):
+    paused = np.append(STEADY, 100 + STEADY)
+    irregular = np.cumsum(np.random.default_rng(0).uniform(0.05, 0.3, 200))
+    for stamps in (paused, irregular):
+        np.testing.assert_allclose(times(capture(csv(frame=range(len(stamps)), time=stamps))), stamps, atol=1e-9)
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 50), st.floats(0, 20) | st.sampled_from([np.nan, 0, 1, 2])), min_size=1, max_size=50
+    ),
+    st.sampled_from([None, 0.1]),
+    st.sampled_from([0, UNIX]),
+)
+def test_any_stamps_give_increasing_times_or_none(frames, period, start):
+    numbers, stamps = np.array(frames).T
+    steps = counter_steps(numbers, period)
+    usable = usable_stamps(start + stamps, steps, period, in_seconds=False)
+    if usable.seconds is not None:
+        clock = stamped_clock(usable, steps, period, counted=True)
+        assert np.isfinite(clock.times).all()
+        assert (np.diff(clock.times) > 0).all()
+
+
+@pytest.mark.parametrize("end", ["", "1280,17096", "\0" * 40])
+def test_arrival_times_even_when_a_crash_cut_them_short(capture, tmp_path, end):
+    size = len(raw([0]))
+    reads = [(size // 2, -0.05), (size, 0), (4 * size + 9, 0.3), (5 * size, 0.4), (7 * size, 30.1), (8 * size, 30.2)]
+    (tmp_path / "a.times").write_text("offset,time\n" + "".join(f"{n},{UNIX + t}\n" for n, t in reads) + end)
+    opened = capture(raw([50, 51, 52, 53, 54, 1, 2, 3, 4, 6]) + raw([7])[:50], times="a.times", frame_period_s=0.1)
+    np.testing.assert_allclose(times(opened) - UNIX, [0, 0.1, 0.2, 0.3, 0.4, 30, 30.1, 30.2, 30.3, 30.5], atol=1e-6)
+    row = opened.statistics().iloc[0]
+    assert row["format":"points_dropped"].tolist() == ["sdk3", 10, 20, 1, 1, 50, 0]
+
+
+def test_a_recorded_radar_may_have_been_silent(capture, tmp_path):
+    (tmp_path / "a.times").write_text("offset,ti")
+    assert capture(b"", csv(time=STEADY), times="a.times").statistics()["frames"].tolist() == [0, 40]
+    with pytest.raises(InputError, match=r"a\.dat: the file is empty"):
+        capture(b"", csv(time=STEADY))
+
+
+def test_ros_axes_and_files_without_heights(capture):
+    (table,) = capture("frame,x,y\n1,3,-1\n", frame_period_s=0.1, axes="ros").tables()
+    assert table[["x", "y", "z"]].to_numpy().tolist() == [[1, 3, 0]]
+
+
+@pytest.mark.parametrize(
+    ("contents", "fields", "message"),
+    [
+        ([raw(range(5)), csv(time=UNIX + STEADY)], {"frame_period_s": 0.1}, "not on one clock.*add 1709640000.300 to"),
+        ([csv(time=[*STEADY, 1e8])], {}, "a.dat: .*over the limit of 1,000,000 updates"),
+        ([csv(frame=range(40, 0, -1), time=STEADY[::-1])], {}, "a.dat: the rows are not in the order"),
+        (["x,y\n1,2\n3,4\n"], {"frame_period_s": 0.1}, "a.dat: nothing tells its frames apart"),
+        (["frame,x,y\n"], {}, "no frames in a.dat"),
+        ([bytes(range(256)) * 9], {}, "a.dat: 2,304 bytes but no frames"),
+        ([raw(range(5), "vital-signs")], {}, "a.dat: this is vital signs firmware"),
+        ([raw(range(5))], {"layout": "long-range"}, "a.dat: .*fits the layout long-range"),
+        ([""], {"file": "gone.csv"}, "radar 'a': file: 'gone.csv' is not in the folder"),
+        ([""], {"file": None, "data_port": "COM4"}, "radar 'a': file: missing. A capture never opens a port"),
+        ([""], {"file": "../a.dat"}, "radar 'a': file: '../a.dat' leads outside"),
+        ([""], {"cfg": "/a.cfg"}, "radar 'a': cfg: '/a.cfg' leads outside"),
+        ([""], {"times": "."}, "radar 'a': times: '.' is not a regular file"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_broken_captures_name_the_file_and_the_cause(capture, contents, fields, message):
+    with pytest.raises(InputError, match=message):
+        capture(*contents, **fields)
+
+
+def test_the_fastest_radar_sets_the_period(capture):
+    assert capture(csv(time=STEADY), csv(time=STEADY / 2)).period == 0.05
+    assert capture(raw(range(5)), csv(time=STEADY * 0.98), frame_period_s=0.1).period == 0.1
+
+
+@pytest.mark.parametrize(("start", "last"), [(UNIX, 4), (0, 4000)])
+def test_truth_on_another_clock_is_refused(capture, tmp_path, start, last):
+    (tmp_path / "truth.csv").write_text(f"time,target,x,y\n0,1,1,1\n{last},1,1,1\n")
+    with pytest.raises(InputError, match=r"truth\.csv: .*not on the radars' clock"):
+        capture(csv(time=start + STEADY))
+
+
+@pytest.mark.parametrize("name", ["a.csv", "truth.csv", "site.yaml"])
+def test_a_link_cannot_lead_out_of_the_folder(tmp_path, name):
+    folder = tmp_path / "capture"
+    folder.mkdir()
+    (folder / "site.yaml").write_text("radars: [{name: a, file: a.csv, position: [0, 0, 1]}]")
+    assert capture_files(folder) == [folder / "site.yaml", folder / "a.csv"]
+    (folder / name).touch()
+    (folder / name).rename(tmp_path / "outside")
+    (folder / name).symlink_to(tmp_path / "outside")
+    with pytest.raises(InputError, match=f"{name}'? leads outside"):
+        open_capture(folder)
+
+
+def test_real_and_independently_simulated_captures(test_data):
+    mars = open_capture(test_data / "mars-one-person")
+    np.testing.assert_allclose(times(mars), mars.truth["time"])
+    thin = open_capture(test_data / "scenes/thin")
+    ours, theirs = pd.concat(thin.tables()), pd.read_csv(test_data / "scenes/thin/radar2.csv")
+    np.testing.assert_allclose(ours.loc[ours["radar"] == "radar2", list(theirs)], theirs, rtol=1e-6)
+    assert thin.period == 0.05
+
+
+def test_decode(jcas, tmp_path):
+    data = b"\x55" * 9 + raw([3, 5], "sdk1-14xx") + encode_frame("sdk1-14xx", 6, POINTS[:0])
+    (tmp_path / "a.dat.gz").write_bytes(gzip.compress(data))
+    assert (
+        "3 frames, 4 points (sdk1-14xx)\n0 frames dropped, 9 bytes"
+        in jcas("decode", "a.dat.gz", "--out", "a.csv").stdout
+    )
+    assert (tmp_path / "a.csv").read_text().split()[::4] == ["frame,time,x,y,z,doppler,snr", "5,,1,3,0.5,,"]
+
+    (tmp_path / "a.cfg").write_text("profileCfg 0 77 284 7 40 0 0 100 1 64 2000 0 0 30\nframeCfg 0 2 16 0 50 1 0\n")
+    jcas("decode", "a.dat.gz", "--cfg", "a.cfg", "--empty-frames", "--out", "a.csv")
+    before = (tmp_path / "a.csv").read_text()
+    assert before.split()[4:] == ["5,0.1,1,3,0.5,0,", "6,0.15,,,,,"]
+    assert "would be overwritten" in jcas("decode", "a.csv", "--out", tmp_path / "a.csv", status=2).stderr
+    assert "a.cfg: no header" in jcas("decode", "a.cfg", "--out", "a.csv", status=2).stderr
+    assert (tmp_path / "a.csv").read_text() == before
