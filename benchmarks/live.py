@@ -30,7 +30,6 @@ from jcas_pipelines.live.broker import Address, Broker
 from jcas_pipelines.radar.emulator.playback import Playback
 from jcas_pipelines.radar.link.ports import host_time
 
-START_UP_S = 12.0  # for the nodes to load, before the capture starts
 AGREEMENT_M = 0.15
 
 
@@ -54,9 +53,11 @@ class Lab:
         stack.enter_context(Broker(self.address, ["jcas/#"], self._receive, lambda _: None))
         if options.ports:
             self.site = self.emulate("ports.yaml")
-        self.start = host_time() + START_UP_S
+        self.start = host_time() + options.start_up
         self.nodes = {name: self.start_node(name) for name in self.names}
         time.sleep(self.start - host_time())
+        if not all(self.messages("positions", name) for name in self.names):
+            raise SystemExit(f"Not every node was up after {options.start_up:g} s. Give them longer with --start-up.")
 
     def run(self, *line: object) -> subprocess.Popen:
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
@@ -208,6 +209,7 @@ def main() -> None:
     parser.add_argument("measure", choices=measures)
     parser.add_argument("capture", type=Path)
     parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--start-up", type=float, default=10, help="seconds for the nodes to load")
     parser.add_argument("--mode", default="tracked")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for the nodes only")
     parser.add_argument("--ports", action="store_true", help="through emulated serial ports, not straight from files")

@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
-from jcas_pipelines.cli import running
+from jcas_pipelines.cli import options, running
 
 
 def live(
     site: Annotated[Path, typer.Argument(help="A site file whose radars name their ports. A capture is replayed.")],
     mode: running.Mode = None,
-    overrides: running.Overrides = None,
+    overrides: options.Overrides = None,
     seconds: running.Seconds = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Also write the live positions here.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The page's port. Default: any free one.")] = 0,

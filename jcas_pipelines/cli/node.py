@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from jcas_pipelines.cli import running
+from jcas_pipelines.cli import options, running
 
 if TYPE_CHECKING:
     from jcas_pipelines.live.reports import Status
@@ -21,7 +21,7 @@ def node(
     radar: Annotated[str, typer.Argument(help="This node's radar, or `server` for the parameter server.")],
     broker: Annotated[str, typer.Option(metavar="URL", help="mqtt://HOST[:PORT][/PREFIX], or mqtts:// for TLS.")],
     mode: running.Mode = None,
-    overrides: running.Overrides = None,
+    overrides: options.Overrides = None,
     seconds: running.Seconds = None,
     echo: Annotated[bool, typer.Option("--echo", help="Also print each update, as a line of JSON.")] = False,
     range_db: running.RangeDb = None,

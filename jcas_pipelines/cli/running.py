@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from jcas_pipelines.radar.link.record import Recorded
 
 Mode = Annotated[str | None, typer.Option(help="tracked (the default), federation, cooperation or local.")]
-Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a fusion setting.")]
 Seconds = Annotated[float | None, typer.Option(help="Stop after this long. Default: at Ctrl-C.")]
 RangeDb = Annotated[float | None, typer.Option(help="CFAR range threshold in dB, in place of the profile's.")]
 DopplerDb = Annotated[float | None, typer.Option(help="CFAR Doppler threshold in dB, in place of the profile's.")]
@@ -90,8 +89,7 @@ def retune(reader: "SerialReader", line: str) -> None:
     order = re.fullmatch(r"(range|doppler)\s+(-?\d+(?:\.\d+)?)(?:\s*db)?(?:\s+(.+))?", line, re.IGNORECASE)
     if not order:
         raise InputError(f"{line!r} is not understood. {RETUNE_HELP}")
-    thresholds = (float(order[2]), None) if order[1].lower() == "range" else (None, float(order[2]))
-    reader.set_thresholds(*thresholds, radar=order[3])
+    reader.set_thresholds(**{f"{order[1].lower()}_db": float(order[2])}, radar=order[3])
 
 
 def print_recorded(recorded: "Recorded") -> None:

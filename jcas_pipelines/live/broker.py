@@ -79,7 +79,7 @@ class Broker:
         client = self._client = Client(CallbackAPIVersion.VERSION2, protocol=MQTTProtocolVersion.MQTTv5)
         client.connect_timeout = KEEPALIVE_S
         client.reconnect_delay_set(RETRY_S, RETRY_S)  # type: ignore[arg-type]
-        client.on_socket_open = lambda _, __, opened: opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # type: ignore[union-attr]
+        client.on_socket_open = _send_at_once
         client.on_connect, client.on_connect_fail = self._connected, self._unreachable
         client.on_disconnect, client.on_subscribe = self._disconnected, self._subscribed
         client.on_message, client.on_publish = self._message, lambda *_: self._room.release()
@@ -159,9 +159,14 @@ class Broker:
 
     def _message(self, client: Client, _: Any, message: MQTTMessage) -> None:
         if not message.retain:  # a stored message describes the past
-            self._receive(message.topic, message.payload)
+            self._receive(message.topic, bytes(message.payload))
 
     def _report(self, what: str) -> None:
         if what != self._said:
             self._said = what
             self._say(f"The broker at {self.address} {what}")
+
+
+def _send_at_once(client: Client, _: Any, opened: Any) -> None:
+    """Nagle's algorithm would hold a small message back until the last one is acknowledged."""
+    opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

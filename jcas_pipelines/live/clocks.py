@@ -6,8 +6,8 @@ A message from A to B takes about half of A's round trip plus half of B's; the r
 
 from collections import deque
 
-SAMPLES = 6  # queueing only ever adds delay, so the least of the last few is the best
-MARGIN_S = 0.002
+SAMPLES = 12  # queueing only ever adds delay, so the least of the last few is the best
+MARGIN_S = 0.01  # in which a person walks a centimetre
 
 
 class Delays:

@@ -24,5 +24,11 @@ def warm_up(settings: FusionSettings) -> None:
             points = random.normal(people, [0.08, 0.08, 0.3, 0.2, 2]).astype(np.float32)
             clouds.append((index, cleaner(Frame(step, 0.1 * step, points))))
         network.step(0.1 * step, clouds)
+    _keep_collections_short()
+
+
+def _keep_collections_short() -> None:
+    """A rare collection, or one that walks the libraries' objects, would take longer than an update."""
     gc.collect()
-    gc.freeze()  # or a full collection walks the libraries' objects, which takes several updates
+    gc.freeze()
+    gc.set_threshold(700)

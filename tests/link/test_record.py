@@ -70,6 +70,17 @@ def test_an_earlier_capture_is_never_replaced(emulate, home):
     assert kept == {file.name: file.read_bytes() for file in first.folder.iterdir()}
 
 
+def test_an_exception_publishes_the_capture_and_says_where(emulate, home):
+    said = []
+    with (
+        pytest.raises(KeyboardInterrupt),
+        recording(SerialReader(emulate().site_out), home / "inbox", "a", said.append),
+    ):
+        raise KeyboardInterrupt
+    assert said[-1].endswith(str(home / "inbox" / "a"))
+    assert len(points_of(home / "inbox" / "a")) >= 12
+
+
 def test_a_failed_start_leaves_nothing(emulate, home):
     with pytest.raises(InputError, match="swapped"):
         record(emulate(Fault.SWAPPED_PORTS).site_out, 1, home / "inbox")

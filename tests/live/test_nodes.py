@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from contextlib import ExitStack
+from itertools import islice
 
 import pytest
 
@@ -111,6 +112,22 @@ def test_bad_messages_are_counted_and_harm_nothing(scene, mosquitto, start_node,
     until(lambda: sum(west.status().dropped.values()) > before)
     broker.messages.clear()
     until(lambda: sees_both(scene, broker, "west", [scene.names[1]]))
+
+
+def test_a_computer_whose_clock_is_ahead_is_corrected_and_reported(scene, mosquitto, start_node, until):
+    broker = mosquitto()
+    ahead = "import time; now = time.time; time.time = lambda: now() + 400; import jcas_pipelines.cli as c; c.main()"
+    line = [sys.executable, "-c", ahead, "node", scene.folder, scene.names[1], "--broker", broker.url, "--echo"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        try:
+            assert json.loads(process.stdout.readline())["node"] == scene.names[1]
+            west = start_node(broker, 0)
+            assert any(json.loads(report)["heard"] == ["west"] for report in islice(process.stdout, 1000))
+            until(lambda: sees_both(scene, broker, "west", [scene.names[1]]))
+            until(lambda: any("differs from ours" in text for text in west.said))
+            assert west.status().clock_offsets_s[scene.names[1]] == pytest.approx(-400, abs=0.2)
+        finally:
+            process.kill()
 
 
 def test_a_slow_node_skips_to_the_present(scene, mosquitto, until):

@@ -45,7 +45,7 @@ def recording(
         if writer.failure:
             raise writer.failure
 
-    began = None
+    orderly = False
     try:
         with reader:
             writer.begin()
@@ -55,13 +55,17 @@ def recording(
                 yield outcome, check
             finally:
                 outcome.seconds = time.monotonic() - began
+        orderly = True
     except OSError as error:
-        if error is not writer.failure:
+        orderly = error is writer.failure
+        if not orderly:
             raise
     finally:
         outcome.radars = reader.statistics()
         published = writer.finish()
         outcome.folder = published or writer.folder
+        if published and not orderly:
+            say(f"The recording was interrupted. What it had recorded is the capture {published}")
     if writer.failure:
         kept = f"What was recorded until then is the capture {published}" if published else "Nothing was recorded"
         cause = writer.failure.strerror or writer.failure

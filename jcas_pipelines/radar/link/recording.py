@@ -109,7 +109,7 @@ class Recording:
 def publish_abandoned(inbox: Path) -> list[Path]:
     """Publish the recordings whose process died, and return their folders. Those in progress are left alone."""
     published = []
-    for folder in sorted(inbox.glob(f"{PREFIX}*")):
+    for folder in sorted(inbox.glob(f"{PREFIX}{'[0-9a-f]' * 8}-*")):
         if not folder.is_dir():
             continue
         with suppress(Timeout):
@@ -128,15 +128,15 @@ def _publish(folder: Path) -> Path | None:
         shutil.rmtree(folder)
         return None
     label = folder.name.removeprefix(PREFIX).partition("-")[2] or "recording"
-    for number in count(1):
-        target = folder.with_name(label if number == 1 else f"{label}-{number}")
+    targets = (folder.with_name(label if number == 1 else f"{label}-{number}") for number in count(1))
+    while True:
+        target = next(targets)
         try:
             if not os.path.lexists(target):
                 return folder.rename(target)
         except OSError:
             if not os.path.lexists(target):  # otherwise another recording has just taken the name
                 raise
-    raise AssertionError("unreachable")
 
 
 def _lock(folder: Path) -> FileLock:
