@@ -42,7 +42,7 @@ class Cleaner:
         # Some exports fill a Doppler column with zeros, so zero means "static" only once something has moved.
         self._has_doppler = self._has_doppler or bool((np.abs(own[:, 3]) > 0).any())
         points, xy, moving = _place(own, self._pose, self._bounds, self._has_doppler and self._settings.drop_static)
-        self.density.add(frame.time, xy.compress(moving, axis=0))
+        self.density.add(frame.time, xy, moving)
         if not (self.density.occupied or self._settings.min_samples):
             return Cloud(frame.time, points, np.full(len(points), -1, np.int32))
         eps = self._settings.eps_m or self.density.eps

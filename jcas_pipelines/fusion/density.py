@@ -16,15 +16,19 @@ _CONVINCING = math.log(100)
 
 
 @njit(cache=True)
-def peak_count(xy: np.ndarray) -> int:
-    """The most points within a person's radius of one of an even sample of the points ``xy``, float64 (n, 2)."""
-    peak = 0
-    for centre in range(0, len(xy), len(xy) // _CENTRES + 1):
-        x, y, near = xy[centre, 0], xy[centre, 1], 0
-        for i in range(len(xy)):
-            near += (xy[i, 0] - x) * (xy[i, 0] - x) + (xy[i, 1] - y) * (xy[i, 1] - y) <= PERSON_RADIUS_M**2
+def _peak_count(xy: np.ndarray, moving: np.ndarray) -> tuple[int, int]:
+    """The most moving points within a person's radius of one of an even sample of them, and how many there are."""
+    x, y, count = np.empty(len(xy), np.float32), np.empty(len(xy), np.float32), 0
+    for i in range(len(xy)):
+        x[count], y[count] = xy[i, 0], xy[i, 1]
+        count += moving[i]
+    peak, limit = 0, np.float32(PERSON_RADIUS_M**2)
+    for centre in range(0, count, count // _CENTRES + 1):
+        near, px, py = 0, x[centre], y[centre]
+        for i in range(count):
+            near += (x[i] - px) * (x[i] - px) + (y[i] - py) * (y[i] - py) <= limit
         peak = max(peak, near)
-    return peak
+    return peak, count
 
 
 class Density:
@@ -41,14 +45,14 @@ class Density:
         self._evidence = 0.0
         self._quiet_s = math.inf
 
-    def add(self, time: float, xy: np.ndarray) -> None:
-        """Take in the next frame's floor positions."""
-        peak = peak_count(xy)
+    def add(self, time: float, xy: np.ndarray, moving: np.ndarray) -> None:
+        """Take in the next frame's floor positions, float64 (n, 2), of which only the ``moving`` ones count."""
+        peak, count = _peak_count(xy, moving)
         elapsed = MEMORY_S if math.isnan(time - self._time) else abs(time - self._time)
         self._time = time
         self._weight = 1 + self._weight * math.exp(-elapsed / MEMORY_S)
         self.points_per_person += (peak - self.points_per_person) / self._weight
-        self._evidence = max(0.0, self._evidence + _surprise(peak, len(xy)) - _ORDINARY)
+        self._evidence = max(0.0, self._evidence + _surprise(peak, count) - _ORDINARY)
         self._quiet_s += elapsed
         if self._evidence > _CONVINCING:
             self._evidence = self._quiet_s = 0.0

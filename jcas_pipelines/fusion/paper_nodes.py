@@ -1,6 +1,7 @@
 """The three modes of Savazzi et al.: a radar alone, cooperation (equations 3 to 6) and federation (7 and 8)."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from jcas_pipelines.fusion.scene import Scene
 from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.fusion.sidelink import TIME_TOLERANCE_S
 from jcas_pipelines.radar.site import Site
+
+_decode = lru_cache(maxsize=64)(decode)  # nodes in one process hear the same broadcasts, and never change a body
 
 
 class _PaperNode:
@@ -41,7 +44,7 @@ class _PaperNode:
     def _receive(self, time: float, messages: Sequence[bytes], kind: Kind) -> list[Message]:
         """Take in the messages of ``kind``, and a server's scene. Returns what is current, in the senders' order."""
         latest = {sender: held for sender, held in self._latest.items() if self._is_current(held, time)}
-        for message in [decode(message) for message in messages]:
+        for message in [_decode(bytes(message)) for message in messages]:
             if message.sender == SERVER != self._index:
                 wanted = kind is Kind.POSTERIOR and message.kind is Kind.SCENE
             else:
@@ -116,7 +119,8 @@ def federate(posteriors: Sequence[Posterior]) -> Posterior:
     total = sum(counts)
     if total == 0:
         return Posterior(EMPTY, [])
-    weights = np.concatenate([mixture.weights * (sum(own) / total) for mixture, own in posteriors])
+    shares = [(sum(own) / total, mixture.weights.tolist()) for mixture, own in posteriors]
+    weights = np.array([alpha * beta for alpha, betas in shares for beta in betas])
     means = np.concatenate([mixture.means for mixture, _ in posteriors])
     covariances = np.concatenate([mixture.covariances for mixture, _ in posteriors])
     return Posterior(Mixture(weights, means, covariances), counts)
