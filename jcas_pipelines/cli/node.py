@@ -54,7 +54,10 @@ def node(
         raise InputError(f"--start: {start:g} is no Unix time. Give seconds since 1970.")
     address, settings, path = Address.parse(broker), running.fusion_settings(mode, overrides), site_file(site)
     room = read_site(path)
-    index = viewpoint_index(room, settings.model_copy(update={"viewpoint": radar}))
+    try:
+        index = viewpoint_index(room, settings.model_copy(update={"viewpoint": radar}))
+    except InputError as error:
+        raise InputError(f"{path}: {str(error).removeprefix('viewpoint: ')}") from error
     thresholds = Thresholds(range_db, doppler_db)
     source = None if index == SERVER else open_source(path, [radar], thresholds, running.say_event, start)
     period = source.period if source else shortest_period(room, path)

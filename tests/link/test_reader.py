@@ -1,5 +1,7 @@
 """The serial reader on emulated boards: every firmware, and the faults that users report."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -78,6 +80,13 @@ def test_a_board_that_cannot_start_is_explained(emulate, fault, message):
     with pytest.raises(InputError, match=f"radar 'west': .*{message}"), SerialReader(emulator.site_out, deadline_s=1):
         pass
     assert not emulator.boards["west"].running
+
+
+def test_firmware_without_a_point_cloud_is_refused_by_name(emulate):
+    emulator = emulate()
+    emulator.boards["west"].model = replace(MODELS["sdk3"], layout="vital-signs")
+    with pytest.raises(InputError, match="vital signs firmware"), SerialReader(emulator.site_out):
+        pass
 
 
 def test_no_reply_on_the_second_run(emulate):

@@ -15,6 +15,7 @@ from jcas_pipelines.radar.link.stream import Chunk, Stream
 
 RETRY_S = 0.25
 SILENT_PERIODS = 5
+POINTLESS_FRAMES = 10
 
 
 class Supervisor(threading.Thread):
@@ -38,6 +39,7 @@ class Supervisor(threading.Thread):
         self.halt = threading.Event()
         self._thresholds = thresholds
         self._deadline_s = deadline_s
+        self._warned = False
         self._deliver = deliver
         self._report = report
         self._requests: queue.SimpleQueue[tuple[Thresholds, Future[None]]] = queue.SimpleQueue()
@@ -86,6 +88,7 @@ class Supervisor(threading.Thread):
         began, read, heard = host_time(), self.stream.decoder.counts.bytes_read, False
         while not self.halt.is_set():
             last = self.stream.last_frame or 0.0
+            self._check_points()
             if last >= began and not heard:
                 heard = True
                 self._report("streaming again" if self.streaming.is_set() else f"streaming ({self.firmware})")
@@ -96,6 +99,15 @@ class Supervisor(threading.Thread):
                 raise LinkError(self._silence(board, patience, heard, self.stream.decoder.counts.bytes_read > read))
             if self._serve(board, POLL_S):
                 began = host_time()  # a reload is no stall
+
+    def _check_points(self) -> None:
+        """Frames without points are normal in an empty room, but not from firmware that keeps its points to itself."""
+        decoder = self.stream.decoder
+        if decoder.layout == "vital-signs":
+            raise LinkError(f"{decoder.problem()}.")
+        if decoder.without_point_cloud and decoder.counts.frames >= POINTLESS_FRAMES and not self._warned:
+            self._warned = True
+            self._report(f"{decoder.problem()}.")
 
     def _silence(self, board: Board, seconds: float, heard: bool, noisy: bool) -> str:
         port = board.data
