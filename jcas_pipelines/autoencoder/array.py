@@ -27,7 +27,7 @@ class AntennaArray:
         leak = np.triu(errors.coupling / apart * np.exp(2j * np.pi * random.random((antennas, antennas))), 1)
         gains = 10 ** (errors.gain_db * gain / 20) * np.exp(1j * math.radians(errors.phase_deg) * phase)
         self.positions = torch.tensor(index / 2 + errors.position_wavelengths * shift).float()  # wavelengths
-        self.mixing = torch.tensor((np.eye(antennas) + leak + leak.T) * gains).cfloat()  # C·diag(g)
+        self.mixing = torch.tensor((np.eye(antennas) + leak + leak.T) * gains, dtype=torch.complex64)  # C·diag(g)
 
     @classmethod
     def of(cls, experiment: Experiment) -> Self:

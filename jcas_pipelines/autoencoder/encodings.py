@@ -34,21 +34,20 @@ class Counting:
 
         Its gradient is the mean over the neighbouring ranks: through one logit alone it would be mostly noise.
         """
-        absent = ~_slots(counts, scores.shape[1])
-        total = int(absent.sum())
+        total = scores.numel() - int(counts.sum())
         if total == 0:
             return scores.detach().min()
         above = total - 1 - min(math.floor((1 - self.false_alarm_rate) * total), total - 1)
-        top = torch.where(absent, scores.T, -math.inf).flatten().topk(min(above + above // 2 + 1, total)).values
-        if not top.requires_grad:
+        absent = scores.detach().T.minimum(_absence(counts, scores.shape[1]) * math.inf)
+        top, places = absent.flatten().topk(min(above + above // 2 + 1, total))
+        if not scores.requires_grad:
             return top[above]
-        near = top[above // 2 :].mean()
-        return top[above].detach() + (near - near.detach())
+        near = scores.T.flatten().gather(0, places[above // 2 :]).mean()
+        return top[above] + (near - near.detach())
 
     def loss(self, scores: Tensor, counts: Tensor, threshold: Tensor) -> Tensor:
         """Binary cross-entropy, averaged over all slots."""
-        signs = 1 - 2 * _slots(counts, scores.shape[1]).float()
-        return functional.softplus((scores.T - threshold) * signs).mean()
+        return functional.softplus((scores.T - threshold) * _absence(counts, scores.shape[1])).mean()
 
     def decide(self, scores: Tensor, threshold: Tensor | float) -> Tensor:
         """The number of logits above the threshold, which is what sorting them first would give."""
@@ -67,7 +66,7 @@ class OneHot:
 
     def threshold(self, scores: Tensor, counts: Tensor) -> Tensor:
         """The probability to add to "none", from the soft rate Σ oₖ·max(k - T, 0) / Σ(T_max - T)."""
-        absent = ~_slots(counts, scores.shape[1] - 1)
+        absent = _absence(counts, scores.shape[1] - 1).relu()
         soft_rate = (to_counting(_probabilities(scores)).T * absent).sum() / absent.sum().clamp(min=1)
         return self.sign * (self.false_alarm_rate - soft_rate)
 
@@ -111,6 +110,6 @@ def _probabilities(scores: Tensor) -> Tensor:
     return scores.T.softmax(0).T
 
 
-def _slots(counts: Tensor, slots: int) -> Tensor:
-    """bool (T_max, N): the counting encoding of ``counts``."""
-    return torch.arange(slots, device=counts.device)[:, None] < counts
+def _absence(counts: Tensor, slots: int) -> Tensor:
+    """(T_max, N): 1 for an empty slot and -1 for a filled one. Floats, because torch does not vectorise bools."""
+    return (torch.arange(0.5, slots, device=counts.device)[:, None] - counts.float()).sign_()

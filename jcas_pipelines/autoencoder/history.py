@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 from torch import Tensor
 
@@ -10,10 +11,11 @@ from jcas_pipelines.autoencoder.array import AntennaArray
 from jcas_pipelines.autoencoder.encodings import encoding_of
 from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.autoencoder.losses import angle_loss, distances
+from jcas_pipelines.autoencoder.metrics import ratio
 from jcas_pipelines.autoencoder.scenes import Scenes
 
 COLUMNS = [
-    "stage", "epoch", "step", "loss", "bmi_bits", "rmse_rad", "p_d", "p_f",
+    "stage", "epoch", "step", "loss", "bmi_bits", "rmse_rad", "p_d", "p_f", "p_f_low", "p_f_high",
     "least_distance", "comm_gain_db", "radar_gain_db",
 ]  # fmt: skip
 
@@ -27,6 +29,7 @@ class EpochRecord:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.encoding = experiment, encoding_of(experiment)
         self.sums: Counter[str] = Counter()
+        self.alarms: list[tuple[int, int]] = []  # each batch's false alarms and empty slots
         self.threshold: Tensor | None = None
 
     def add(self, **values: float) -> None:
@@ -38,7 +41,8 @@ class EpochRecord:
         if self.threshold is not None:
             counts = self.encoding.decide(scores, self.threshold)
             hits, targets = int(counts.minimum(scenes.counts).sum()), int(scenes.counts.sum())
-            self.add(hits=hits, targets=targets, alarms=int(counts.sum()) - hits, empty=scenes.angles.numel() - targets)
+            self.add(hits=hits, targets=targets)
+            self.alarms.append((int(counts.sum()) - hits, scenes.angles.numel() - targets))
         self.threshold = threshold
 
     def add_angles(self, angles: Tensor, scenes: Scenes) -> None:
@@ -49,6 +53,9 @@ class EpochRecord:
     def row(self, step: int, constellation: Tensor, beam: Tensor) -> dict[str, float]:
         """The history row of the epoch that ends after ``step`` batches."""
         experiment, array = self.experiment, AntennaArray.of(self.experiment)
+        # The batch is the sample here, because its threshold moves all its decisions together.
+        alarms, empty = np.reshape(self.alarms, (-1, 2)).T
+        p_f, p_f_low, p_f_high = np.clip(ratio(alarms, empty), 0, 1).tolist()
         return {
             "stage": math.ceil(step / experiment.steps_per_stage),
             "epoch": step // experiment.steps_per_epoch,
@@ -57,7 +64,9 @@ class EpochRecord:
             "bmi_bits": experiment.bits - self._ratio("comm", "steps"),
             "rmse_rad": math.sqrt(self._ratio("squared", "pairs")),
             "p_d": self._ratio("hits", "targets"),
-            "p_f": self._ratio("alarms", "empty"),
+            "p_f": p_f,
+            "p_f_low": p_f_low,
+            "p_f_high": p_f_high,
             "least_distance": float(distances(constellation).min()),
             "comm_gain_db": array.sector_gain_db(beam, experiment.comm_sector),
             "radar_gain_db": array.sector_gain_db(beam, experiment.radar_sector),

@@ -13,6 +13,8 @@ from jcas_pipelines.autoencoder.perceptron import Perceptron
 from jcas_pipelines.autoencoder.receiver import Lesson, Receiver, Sensed
 from jcas_pipelines.autoencoder.scenes import Scenes
 
+REVIVAL_WEIGHT = 0.1
+
 
 class PaperReceiver(Receiver):
     """Three perceptrons of the paper's widths. Each snapshot is sensed alone; then they vote and average."""
@@ -33,8 +35,7 @@ class PaperReceiver(Receiver):
     def demap(self, z: Tensor, kappa: Tensor, constellation: Tensor) -> Tensor:
         """Bit probabilities are sums of the decoder's softmax. It sees only z/κ."""
         logits = self.decoder(torch.view_as_real(z / kappa).T)
-        weights = (logits - logits.detach().amax(0)).clamp(min=-60).exp()
-        ones, zeros = (self.bit_sums @ weights).log().chunk(2)
+        ones, zeros = (self.bit_sums @ logits.softmax(0) + 1e-30).log().chunk(2)
         return (ones - zeros).T
 
     def sense(self, z: Tensor, beam: Tensor) -> Sensed:
@@ -45,10 +46,21 @@ class PaperReceiver(Receiver):
     def practise(self, z: Tensor, beam: Tensor, scenes: Scenes, detect: bool, estimate: bool) -> Lesson:
         """Run only the networks that the stage trains, and the angle network only on scenes with a target."""
         snapshots = z.shape[1]
-        inputs = self.inputs((z if detect else z[: scenes.occupied]).flatten(0, 1))
-        scores = self._detect(inputs, snapshots) if detect else None
-        angles = self._estimate(inputs[:, : scenes.occupied * snapshots], snapshots) if estimate else None
-        return Lesson(scores, angles)
+        occupied = self.inputs(z[: scenes.occupied].flatten(0, 1))
+        angles = self._estimate(occupied, snapshots) if estimate else None
+        if not detect:
+            return Lesson(None, angles)
+        empty = self.inputs(z.detach()[scenes.occupied :].flatten(0, 1))  # noise alone: no gradient to the beam
+        return Lesson(torch.cat([self._detect(inputs, snapshots).T for inputs in (occupied, empty)], 1).T, angles)
+
+    def link_penalty(self, constellation: Tensor) -> Tensor:
+        """Also penalise a point to which, without noise, the decoder gives less than half its own probability.
+
+        The bit loss barely reaches a softmax output that has died. The decoder then spells that message as a blend
+        of others, and the BMI stays near 2.4.
+        """
+        own = self.decoder(torch.view_as_real(constellation.detach()).T).log_softmax(0).diagonal()
+        return super().link_penalty(constellation) + REVIVAL_WEIGHT * (-own - math.log(2)).relu().mean()
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         """The angle network may have a learning rate of its own."""

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from jcas_pipelines.autoencoder.experiment import Experiment
-from jcas_pipelines.autoencoder.losses import angle_loss
+from jcas_pipelines.autoencoder.losses import angle_loss, crowding
 from jcas_pipelines.autoencoder.scenes import Scenes
 from jcas_pipelines.errors import InputError
 
@@ -68,6 +68,10 @@ class Receiver(nn.Module):
     def angle_loss(self, angles: Tensor, scenes: Scenes) -> Tensor:
         """L_angle; by default the paper's, with the experiment's set method."""
         return angle_loss(angles, scenes, self.experiment.set_method)
+
+    def link_penalty(self, constellation: Tensor) -> Tensor:
+        """Added to the loss to keep the link out of bad local minima; by default, against merged points."""
+        return crowding(constellation)
 
     def own_transmitter(self) -> nn.Module | None:
         """A new module to replace the paper's encoder and beamformer. Calling it gives the constellation and beam."""

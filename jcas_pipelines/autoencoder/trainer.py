@@ -12,7 +12,7 @@ from jcas_pipelines.autoencoder.checkpoint import Checkpoint
 from jcas_pipelines.autoencoder.encodings import encoding_of
 from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.autoencoder.history import EpochRecord
-from jcas_pipelines.autoencoder.losses import bit_losses, crowding
+from jcas_pipelines.autoencoder.losses import bit_losses
 from jcas_pipelines.autoencoder.optimiser import Adam
 from jcas_pipelines.autoencoder.receiver import ReceiverFactory
 from jcas_pipelines.autoencoder.runtime import training_device
@@ -83,11 +83,11 @@ class Trainer:
         return self.draws.links(step), self.draws.scenes(step)
 
     def _communicate(self, links: Links, constellation: Tensor, beam: Tensor) -> tuple[float, float, Gradients]:
-        """(1 - w_r)·L_comm with the crowding penalty, L_comm alone, and the gradients."""
+        """(1 - w_r)·L_comm with the link penalty, L_comm alone, and the gradients."""
         llr = self.receiver.demap(*transmit(links, constellation, beam), constellation)
         self._check("demap", llr, (len(links.messages), self.experiment.bits))
         bit_loss = bit_losses(llr, links.messages).mean()
-        loss = (1 - self.experiment.training.radar_weight) * bit_loss + crowding(constellation)
+        loss = (1 - self.experiment.training.radar_weight) * bit_loss + self.receiver.link_penalty(constellation)
         return loss.item(), bit_loss.item(), self._gradients(loss, constellation, beam)
 
     def _sense(self, scenes: Scenes, constellation: Tensor, beam: Tensor) -> tuple[float, Gradients]:

@@ -13,7 +13,7 @@ from jcas_pipelines.autoencoder.experiment import STAGES, Experiment
 from jcas_pipelines.autoencoder.history import history_table
 from jcas_pipelines.autoencoder.model import Model
 from jcas_pipelines.autoencoder.presets import resolve_experiment
-from jcas_pipelines.autoencoder.receiver import ReceiverFactory, receiver_factory
+from jcas_pipelines.autoencoder.receiver import BUILT_IN, ReceiverFactory, receiver_factory
 from jcas_pipelines.autoencoder.runtime import workers
 from jcas_pipelines.autoencoder.trainer import Trainer
 from jcas_pipelines.errors import InputError
@@ -28,6 +28,9 @@ def train(
     """Run all three stages of an experiment, a preset or a YAML file. A ``factory`` replaces its receiver."""
     if not isinstance(experiment, Experiment):
         experiment = resolve_experiment(experiment)
+    if factory and experiment.receiver in BUILT_IN and factory is not receiver_factory(experiment):
+        # Otherwise load() would put these weights into the built-in receiver.
+        experiment = experiment.model_copy(update={"receiver": "own:factory"})
     factory = factory or receiver_factory(experiment)
     checkpoint, _ = train_stage(experiment, STAGES[0], None, None, progress, factory)
     for stage in STAGES[1:]:

@@ -68,6 +68,13 @@ def test_snapshots_vote_on_detections_and_average_angles():
     torch.testing.assert_close(together.angles, sum(each.angles for each in alone) / 5)
 
 
+def test_the_link_penalty_revives_a_dead_decoder_output():
+    receiver, psk = PaperReceiver(Experiment()), torch.polar(torch.ones(8), torch.arange(8) * torch.pi / 4)
+    receiver.decoder.bias3.data[5] = -50
+    receiver.link_penalty(psk).backward()
+    assert receiver.decoder.bias3.grad[5] < -0.01
+
+
 def test_adam_matches_its_equations_and_rests_without_a_gradient():
     module = torch.nn.ParameterDict(
         {"used": torch.nn.Parameter(torch.ones(3)), "idle": torch.nn.Parameter(torch.ones(1))}

@@ -5,7 +5,8 @@ import torch
 from jcas_pipelines.autoencoder import preset_names, resolve_experiment, snapshot_sweep, train, training, validate
 from jcas_pipelines.autoencoder.checkpoint import Checkpoint
 from jcas_pipelines.autoencoder.networks import PaperReceiver
-from jcas_pipelines.autoencoder.runtime import fixed_threads
+from jcas_pipelines.autoencoder.runtime import fixed_threads, workers
+from jcas_pipelines.autoencoder.scenes import Draws
 from jcas_pipelines.autoencoder.training import train_stage
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.settings import merge
@@ -92,6 +93,24 @@ def test_a_stage_refuses_the_wrong_checkpoint():
         train_stage(tiny(), 3, first)
     with pytest.raises(InputError, match="other settings"):
         train_stage(tiny(seed=1), 2, first)
+
+
+def test_a_model_trained_with_a_factory_never_loads_as_the_built_in_receiver():
+    class Changed(PaperReceiver):
+        pass
+
+    with pytest.raises(InputError, match="factory="):
+        train(tiny(), factory=Changed).checkpoint.model()
+
+
+def test_a_batch_may_lack_scenes_with_targets_or_scenes_without():
+    trainer = training.Trainer(tiny(training={"stages": False}), PaperReceiver)
+    draws = Draws(trainer.experiment, "validation")
+    with workers(1) as pool:
+        for most_targets in (0, 1, 1, 1, 1, 1):
+            trainer.batch = draws.links(4), draws.scenes(1, 2, most_targets)
+            trainer.advance(pool)
+    assert all(weight.isfinite().all() for weight in trainer.checkpoint().weights.values())
 
 
 def test_divergence_is_reported_and_not_saved_as_a_model():

@@ -65,7 +65,7 @@ def resolve_sweep(name_or_path: str | Path, overrides: dict[str, Any] | None = N
         for key in reversed(file.setting.split(".")):
             change = {key: change}
         text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
-        for seed in file.seeds or [None]:
+        for seed in file.seeds or (None,):
             name = f"{path.stem}-{text}" + ("" if seed is None else f"-seed{seed}")
             if name in points:
                 raise InputError(f"{path}: {name} occurs twice. List each value and each seed once.")

@@ -14,6 +14,7 @@ _HISTORY = (
     *columns("stage epoch step", "INTEGER", "where in the training"),
     *columns("loss", "DOUBLE", "the stage's loss"),
     *columns("bmi_bits rmse_rad p_d p_f", "DOUBLE", "NULL where the stage does not run that network"),
+    *columns("p_f_low p_f_high", "DOUBLE", "the 95% interval of `p_f`"),
     *columns("least_distance", "DOUBLE", "between two constellation points"),
     *columns("comm_gain_db radar_gain_db", "DOUBLE", "the beam's mean gain in each sector"),
 )
