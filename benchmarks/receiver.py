@@ -14,6 +14,7 @@ from jcas_pipelines.autoencoder.classical.baselines import likelihood_receiver
 from jcas_pipelines.autoencoder.evaluation import score_link, score_sensing
 from jcas_pipelines.settings import merge, parse_overrides
 
+RIVALS = {"maximum likelihood": True, "maximum likelihood, unknown noise": False}
 METRICS = ["p_f", "p_d", "rmse_rad", "median_error_rad", "gospa_rad"]
 
 
@@ -35,8 +36,9 @@ def main() -> None:
             sent = model.constellation_tensor, model.beam_tensor
             bmi = score_link(experiment, *sent, model.demap_tensor).value.item()
             tables = [snapshot_sweep(model).assign(method="unfolded")]
-            rival = likelihood_receiver(experiment, model.beam_tensor)
-            tables.append(score_sensing(experiment, *sent, rival, 1).assign(method="maximum_likelihood"))
+            for method, known_noise in RIVALS.items():
+                rival = likelihood_receiver(experiment, model.beam_tensor, known_noise)
+                tables.append(score_sensing(experiment, *sent, rival, 1).assign(method=method))
             table = pd.concat(tables).pivot(index=["method", "snapshots"], columns="metric", values="value")
             print(f"\n{preset}, seed {seed}: trained and calibrated in {seconds:.0f} CPU-seconds; BMI {bmi:.4f}")
             print(table[METRICS].round(4).to_string(), flush=True)

@@ -5,6 +5,7 @@ decodes it by belief propagation on the demapper's soft values. A burst's length
 """
 
 import math
+import threading
 import zlib
 from functools import lru_cache
 
@@ -43,6 +44,7 @@ class _Block:
         self.checks = scipy.sparse.hstack([self.spread, accumulator], format="csr")
         self.length = data + parity
         self.scrambler = random.integers(0, 2, self.length, np.uint8)  # every symbol equally likely, whatever is sent
+        self.lock = threading.Lock()  # links share their blocks, and the decoder has state
         self.decoder = BpDecoder(
             self.checks,
             error_rate=0.1,
@@ -60,12 +62,16 @@ class _Block:
         bits = (llrs > 0) ^ self.scrambler
         syndrome = self.checks @ bits & 1
         if syndrome.any():
-            # The library reads these element by element, which is several times faster from a list.
-            self.decoder.update_channel_probs((1 / (1 + np.exp(np.abs(llrs).clip(1e-6, 30), dtype=float))).tolist())
-            bits ^= self.decoder.decode(syndrome)
-            if not self.decoder.converge:
-                return None
+            error_rates = 1 / (1 + np.exp(np.abs(llrs).clip(1e-6, 30), dtype=float))
+            with self.lock:
+                self.decoder.update_channel_probs(error_rates.tolist())  # read one by one, which is faster from a list
+                bits ^= self.decoder.decode(syndrome)
+                if not self.decoder.converge:
+                    return None
         return np.packbits(bits[: self.spread.shape[1]]).tobytes()
+
+
+_block = lru_cache(maxsize=MAX_BLOCK_BYTES)(_Block)
 
 
 class Codec:
@@ -73,7 +79,6 @@ class Codec:
 
     def __init__(self, rate: float) -> None:
         self.rate = rate
-        self._block = lru_cache(maxsize=128)(lambda data_bytes: _Block(data_bytes, rate))
 
     def coded_bits(self, message_bytes: int) -> int:
         """How many bits ``encode`` makes of a message of this length."""
@@ -91,7 +96,7 @@ class Codec:
         frame = message + zlib.crc32(message).to_bytes(CHECKSUM_BYTES, "little")
         blocks, start = [], 0
         for size in _block_sizes(len(message)):
-            blocks.append(self._block(size).encode(frame[start : start + size]))
+            blocks.append(_block(size, self.rate).encode(frame[start : start + size]))
             start += size
         return np.concatenate(blocks)
 
@@ -99,7 +104,7 @@ class Codec:
         """The message from each coded bit's ln P(1)/P(0), or ``None`` if a block or the checksum fails."""
         frame, start = b"", 0
         for size in _block_sizes(message_bytes):
-            block = self._block(size)
+            block = _block(size, self.rate)
             data = block.decode(llrs[start : start + block.length])
             if data is None:
                 return None

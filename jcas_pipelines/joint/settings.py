@@ -25,7 +25,7 @@ class JointSettings(Settings):
     """A sweep: every SNR at the budget ``symbols``, then every other budget at the highest SNR."""
 
     modes: tuple[SendingMode, ...] = Field(("cooperation", "federation", "tracked"), min_length=1)
-    comm_snr_db: tuple[Decibels, ...] = Field((-10.0, 0.0, 5.0, 10.0, 15.0, 30.0), min_length=1, max_length=100)
+    comm_snr_db: tuple[Decibels, ...] = Field((-10.0, 0.0, 2.0, 5.0, 10.0, 30.0), min_length=1, max_length=100)
     symbols: Symbols = 2_000
     other_symbols: tuple[Symbols, ...] = Field((500, 5_000), max_length=100)
     code_rate: CodeRate = 0.5
@@ -44,5 +44,5 @@ class JointSettings(Settings):
         ]
 
 
-DEMO = JointSettings(comm_snr_db=(-10.0, 5.0, 30.0), other_symbols=(500,), seconds=6.0)
+DEMO = JointSettings(comm_snr_db=(-10.0, 5.0, 30.0), other_symbols=(500,), seconds=5.0)
 """A sweep of a few seconds."""

@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 
 from jcas_pipelines.autoencoder.array import AntennaArray
 from jcas_pipelines.autoencoder.classical import subspace
-from jcas_pipelines.autoencoder.classical.baselines import baselines
+from jcas_pipelines.autoencoder.classical.baselines import baselines, likelihood_receiver
 from jcas_pipelines.autoencoder.classical.bound import cramer_rao_deviations, fisher_information
 from jcas_pipelines.autoencoder.classical.likelihood import fit_targets, log_likelihood
 from jcas_pipelines.autoencoder.classical.manifold import Manifold
@@ -169,3 +169,9 @@ def test_baselines_run_at_the_edges_of_the_settings(fields):
     evaluation = {"scenes": 100, "sweep_scenes": 100, "snapshots": [1, 20]}
     table = baselines(model_of(false_alarm_rate=0.2, evaluation=evaluation, **fields))
     assert np.isfinite(table[table.metric.isin(["p_d", "p_f", "rmse_rad", "bmi_bits"])].value).all()
+
+
+def test_with_unknown_noise_the_scores_hardly_follow_the_scale_of_the_echo():
+    model, z = model_of(radar_snr_db=50), 10 * echoes([0.1], 20, 1, 10)
+    sense = likelihood_receiver(model.experiment, torch.tensor(model.beam).cfloat(), known_noise=False)
+    assert torch.allclose(sense(2 * z).scores[:, 0], sense(z).scores[:, 0], rtol=0.1)

@@ -64,13 +64,20 @@ def baselines(model: "Model", progress: Progress = silent, scenes: int | None = 
     ]
 
 
-def likelihood_receiver(experiment: Experiment, beam: Tensor) -> Sense:
-    """Maximum likelihood on an ideal array. Its counting scores are the log-likelihood gains of each further target."""
+def likelihood_receiver(experiment: Experiment, beam: Tensor, known_noise: bool = True) -> Sense:
+    """Maximum likelihood on an ideal array. Its counting scores are the log-likelihood gains of each further target.
+
+    Without ``known_noise`` each gain is divided by the energy that its fit leaves, so that a faulty array's leftovers
+    count as noise.
+    """
     manifold = _assumed_manifold(experiment, beam)
 
     def sense(z: Tensor) -> Sensed:
         fits = fit_targets(z, manifold, experiment.radar_sector, experiment.max_targets)
-        return Sensed(fits.gains, fits.angles)
+        if known_noise:
+            return Sensed(fits.gains, fits.angles)
+        left = z.abs().square().sum((1, 2))[:, None] - fits.gains.cumsum(1)
+        return Sensed(fits.gains / left.clamp(min=1), fits.angles)
 
     return sense
 
