@@ -6,15 +6,15 @@ from typing import Annotated
 
 import typer
 
+from jcas_pipelines.cli.options import Overrides
+
 
 def simulate(
     scenario: Annotated[
         str, typer.Argument(metavar="[PRESET_OR_YAML]", help="demo, paper, walk, empty, hall, mixed or a YAML file.")
     ] = "demo",
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same capture.")] = None,
-    overrides: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in people=4.")
-    ] = None,
+    overrides: Overrides = None,
     seconds: Annotated[float | None, typer.Option(help="How long the capture is.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new folder. [default: in the inbox]")] = None,
 ) -> None:

@@ -3,8 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from jcas_pipelines.radar.site import Radar
-
 MAX_POINTS = 64  # a denser frame is sampled evenly
 KERNEL_M = 0.2
 BODY_RADIUS_M = 0.45
@@ -49,10 +47,10 @@ def find_blobs(points: np.ndarray, starts: np.ndarray, count: int) -> tuple[np.n
     return centres, sizes
 
 
-def in_view(own: np.ndarray, radar: Radar) -> np.ndarray:
+def in_view(own: np.ndarray, fov_deg: float) -> np.ndarray:
     """Whether a whole body at these positions, in the radar's own axes, lies inside its field of view."""
     half_width = np.arctan2(KERNEL_M, np.abs(own))
-    return np.abs(np.angle(own / 1j)) + half_width < np.radians(radar.fov_deg / 2)
+    return np.abs(np.angle(own / 1j)) + half_width < np.radians(fov_deg / 2)
 
 
 def behind_surface(own: np.ndarray, depth: float = NEAR_SURFACE_M) -> np.ndarray:

@@ -91,7 +91,7 @@ def _distances(
     """From each strong blob that the other radar should see, to the nearest blob that it does see."""
     own = (centres - complex(*other.position[:2])) * np.exp(-1j * np.radians(other.yaw_deg))
     strong = sizes >= np.maximum(0.5 * sizes.max(axis=1, keepdims=True), MIN_POINTS)
-    asked = strong & in_view(own, other) & (np.abs(own) < RELIABLE_RANGE_M) & (other_sizes[:, :1] >= MIN_POINTS)
+    asked = strong & in_view(own, other.fov_deg) & (np.abs(own) < RELIABLE_RANGE_M) & (other_sizes[:, :1] >= MIN_POINTS)
     instant = np.nonzero(asked)[0]
     distances = np.abs(centres[asked][:, None] - other_centres[instant])
     return np.where(other_sizes[instant] >= 2, distances, np.inf).min(axis=1)

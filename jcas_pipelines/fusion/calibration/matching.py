@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jcas_pipelines.fusion.calibration.blobs import behind_surface
+from jcas_pipelines.fusion.calibration.blobs import behind_surface, in_view
 from jcas_pipelines.fusion.calibration.trails import STEP_S, Trail
 
 MIN_SHARED_S = 5.0
@@ -12,6 +12,7 @@ CONVINCING_S = 20.0  # needed where neither the clocks nor the recordings' spans
 USUAL_OFFSET_S = 5.0
 MIN_EXTENT_M = 0.3  # root mean square about the middle: a line of 1 m
 MIN_AGREEING = 0.6
+MIN_COUNTED = 0.4  # a pose must not explain most sightings away as ghosts
 MIN_MANOEUVRE_MPS = 0.2
 INLIER_M = 0.35
 MAX_WARP_M = 0.2
@@ -70,7 +71,7 @@ def match(fixed: Trail, loose: Trail, max_offset_s: float | None = None) -> Matc
     matches = [found for found in matches if found.agreeing >= MIN_AGREEING]
     if not matches:
         raise NoMatch(
-            "what they saw is not one person's walk. Record one person alone, where the radars' views overlap"
+            "what they saw is not one person's walk. Record one person alone, who spends longer where the views overlap"
         )
     fullest = max(matches, key=lambda found: found.shared_s)
     if _manoeuvre(fixed, loose, fullest.pose) < MIN_MANOEUVRE_MPS:
@@ -137,9 +138,18 @@ def _fit(fixed: Trail, loose: Trail, lag: float) -> Match | None:
         weights = np.nan_to_num(1 / (1 + np.abs(error / scale) ** 2))
         x, y, yaw, later = _solve(np.nan_to_num(slopes) * weights[:, None], np.nan_to_num(error) * weights)
         pose = Pose(pose.shift + complex(x, y), pose.yaw + yaw, pose.lag + float(np.clip(later, -0.2, 0.2)))
-    errors = fixed.at(loose.times + pose.lag) - pose.apply(loose.places)
-    places, errors = loose.places[np.isfinite(errors)], errors[np.isfinite(errors)]
-    if len(errors) * STEP_S < MIN_SHARED_S:
+    return _judge(fixed, loose, pose)
+
+
+def _judge(fixed: Trail, loose: Trail, pose: Pose) -> Match | None:
+    """How well a pose fits. A radar sees ghosts of a walker who is out of its view, so those times do not count."""
+    targets, placed = fixed.at(loose.times + pose.lag), pose.apply(loose.places)
+    errors = targets - placed
+    visible = in_view(placed, fixed.fov_deg) & in_view((targets - pose.shift) * np.exp(-1j * pose.yaw), loose.fov_deg)
+    counted = visible | (np.abs(errors) < INLIER_M)
+    too_few = counted.sum() < max(MIN_SHARED_S / STEP_S, MIN_COUNTED * np.isfinite(errors).sum())
+    places, errors = loose.places[counted], errors[counted]
+    if too_few:
         return None
     inliers = places[np.abs(errors) < INLIER_M]
     roams = len(inliers) * STEP_S >= MIN_SHARED_S and inliers.std() >= MIN_EXTENT_M

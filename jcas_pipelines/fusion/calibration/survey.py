@@ -80,7 +80,7 @@ def calibrate(
         sigma_yaw_deg=np.degrees(fit.sigmas[:, 2]),
         sigma_clock_s=fit.sigmas[:, 3],
     )
-    for row in table.itertuples():
+    for row in table[1:].itertuples():
         if row.shared_s < MIN_SHARED_S or any(getattr(row, name) > limit for name, limit in MAX_SIGMAS.items()):
             raise InputError(
                 f"{source}: {row.shared_s:.0f} s of shared walk fix radar {row.radar!r} only to "

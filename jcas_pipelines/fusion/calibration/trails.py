@@ -25,6 +25,7 @@ class Trail(NamedTuple):
     """The walker's smoothed echo every ``STEP_S`` from the radar's first frame to its last."""
 
     start: float  # on the radar's own clock
+    fov_deg: float
     places: np.ndarray  # complex; NaN where the walker was not seen
     rivals: np.ndarray  # likewise, of anything else that moves and is about as strong: a ghost, or a second person
     crowding: float = 0.0  # the share of sightings that have a rival
@@ -66,7 +67,7 @@ def find_trails(tables: Iterable[pd.DataFrame], site: Site) -> list[Trail]:
 
 def _trail(parts: list[tuple[np.ndarray, ...]], radar: Radar, first: float, last: float) -> Trail:
     if not sum(len(times) for times, *_ in parts):
-        return Trail(first, np.full(1, np.nan, complex), np.full(1, np.nan, complex))
+        return Trail(first, radar.fov_deg, np.full(1, np.nan, complex), np.full(1, np.nan, complex))
     times, centres, sizes = map(np.concatenate, zip(*parts, strict=True))
     support = _support(times, centres, sizes * ~_fixtures(centres, sizes))
     # Multipath takes a longer way, so a blob with a rival in front of it is likely that rival's ghost.
@@ -76,7 +77,7 @@ def _trail(parts: list[tuple[np.ndarray, ...]], radar: Radar, first: float, last
     others = support * (np.abs(centres - centres[best][:, None]) > RIVAL_APART_M)
     has_rival, rival = others.max(axis=1) > RIVAL_SHARE * support[best], centres[best[0], others.argmax(axis=1)]
     places, support, sizes = centres[best], support[best], sizes[best]
-    seen = (support > 0.08 * np.quantile(support, 0.9)) & in_view(places, radar)
+    seen = (support > 0.08 * np.quantile(support, 0.9)) & in_view(places, radar.fov_deg)
     step, weights = np.round(times / STEP_S).astype(int), seen * sizes / (sizes + 5)
     smoothing = max(SMOOTHING_S, float(np.median(np.diff(times))) if len(times) > 1 else 0)
     length, trust = int((last - first) / STEP_S) + 2, np.ones(len(times))
@@ -85,7 +86,7 @@ def _trail(parts: list[tuple[np.ndarray, ...]], radar: Radar, first: float, last
         trust = np.maximum(1 - np.nan_to_num(np.abs(places - smooth[step]) / STRAY_M / 1.5, nan=1) ** 2, 0) ** 2
     frame = np.minimum(np.searchsorted(times, np.arange(length) * STEP_S), len(times) - 1)
     rivals = np.where(has_rival[frame] & np.isfinite(smooth), rival[frame], np.nan)
-    return Trail(first, smooth, rivals, float((seen & has_rival).sum() / max(seen.sum(), 1)))
+    return Trail(first, radar.fov_deg, smooth, rivals, float((seen & has_rival).sum() / max(seen.sum(), 1)))
 
 
 def _fixtures(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
