@@ -11,7 +11,7 @@ from jcas_pipelines.fusion.settings import MODES, FusionSettings
 from jcas_pipelines.fusion.studies.experiments import paper_experiments
 from jcas_pipelines.fusion.studies.intervals import interval, resample
 from jcas_pipelines.fusion.studies.robustness import STUDIES, robustness
-from jcas_pipelines.fusion.studies.verdicts import GUARDED, fusion_claims
+from jcas_pipelines.fusion.studies.verdicts import UNGUARDED, fusion_claims
 from jcas_pipelines.radar.simulator import load_scenario, simulate
 from jcas_pipelines.report import study_figures as figures
 
@@ -92,7 +92,7 @@ def test_every_study_has_every_mode_and_faults_do_harm(studies):
 
 def test_claims_follow_the_measurements(experiments, studies):
     claims = {claim.claim: claim for claim in fusion_claims(experiments, studies)}
-    assert claims.keys() >= GUARDED
+    assert {name for name in claims if not claims[name].guarded} == UNGUARDED
     assert all(claim.low <= claim.ours <= claim.high for claim in claims.values())
     assert claims["federation-mae"].holds
     assert claims["federation-resolves-more-than-local"].holds

@@ -8,8 +8,8 @@ from jcas_pipelines.fusion.studies.intervals import METRICS, interval, resample
 
 PAPER, OURS = "Savazzi et al.", "this project"
 
-GUARDED: frozenset[str] = frozenset()
-"""The claims that held with a margin on every seed tried (``benchmarks/fusion_studies.py``)."""
+UNGUARDED = frozenset({"federation-resolves-more-than-cooperation", "federation-unresolved", "tracked-switches"})
+"""These do not hold, or hold too narrowly for a fresh seed to be sure (``benchmarks/fusion_studies.py``)."""
 
 
 def fusion_claims(experiments: Experiments, robustness: pd.DataFrame) -> list[Claim]:
@@ -30,7 +30,7 @@ def fusion_claims(experiments: Experiments, robustness: pd.DataFrame) -> list[Cl
     def add(name: str, source: str, statement: str, published: float | None, values: pd.Series, **rule: float) -> None:
         ours, low, high = interval(values if len(values) > 1 else pd.concat([values, values]))
         holds = low > rule["above"] if "above" in rule else ours <= rule["at_most"]
-        claims.append(Claim(name, source, statement, published, ours, low, high, bool(holds), name in GUARDED))
+        claims.append(Claim(name, source, statement, published, ours, low, high, bool(holds), name not in UNGUARDED))
 
     for mode, error, share in (("cooperation", 0.09, 0.41), ("federation", 0.11, 0.20)):
         title = mode.capitalize()
