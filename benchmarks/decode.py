@@ -31,13 +31,13 @@ def stream(layout: str, frames: int = FRAMES) -> bytes:
     return b"".join(encode_frame(layout, number, cloud) for number, cloud in enumerate(clouds)) * (frames // 500)
 
 
-def best_of(work: Callable[[], object], repeats: int = 3) -> float:
-    """The least wall-clock time, in seconds."""
+def best_of(work: Callable[[], object], clock: Callable[[], float] = time.process_time, repeats: int = 5) -> float:
+    """The least time in seconds; CPU time by default, which other work on the machine hardly changes."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 
@@ -63,7 +63,7 @@ def plain_parser(data: bytes) -> None:
 
 
 def frame_rates() -> None:
-    print(f"frames per second at {POINTS} points a frame, detection and framing included")
+    print(f"frames per CPU second at {POINTS} points a frame, detection and framing included")
     plain = FRAMES / best_of(partial(plain_parser, stream("sdk3")))
     print(f"  {'plain parser (sdk3)':30}{plain:10,.0f}")
     cases = [(name, name, BLOCK_BYTES) for name, layout in LAYOUTS.items() if layout.points]
@@ -81,7 +81,7 @@ def large_recording(gigabytes: float) -> None:
             while file.tell() < gigabytes * 2**30:
                 file.write(data)
         command = [sys.executable, "-m", "jcas_pipelines", "decode", "large.dat", "--out", "large.csv"]
-        seconds = best_of(partial(subprocess.run, command, cwd=folder, check=True), 1)
+        seconds = best_of(partial(subprocess.run, command, cwd=folder, check=True), time.perf_counter, 1)
         peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
         written = Path(folder, "large.csv").stat().st_size / 2**30
     print(
@@ -103,7 +103,8 @@ def capture_rate(folder: Path) -> None:
 
     print(f"{folder.name}: {capture.statistics()['points'].sum() / updates:,.0f} points per update")
     for label, work in (("open_capture and tables", ours), ("pandas read_csv and sort", with_pandas)):
-        print(f"  {label:30}{best_of(work) / updates * 1000:10.2f} ms per update")
+        cpu, wall = (best_of(work, clock) / updates * 1000 for clock in (time.process_time, time.perf_counter))
+        print(f"  {label:30}{cpu:6.2f} ms of CPU per update, {wall:.2f} ms on the clock")
 
 
 if __name__ == "__main__":

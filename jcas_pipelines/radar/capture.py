@@ -50,9 +50,7 @@ class Capture:
             raise InputError(f"{folder}: there are no frames in {names}. Record or export the capture again.")
         periods = [clock.period for clock in sorted(timed, key=lambda clock: -len(clock.times)) if clock.period]
         if not periods:
-            raise InputError(
-                f"{folder}: one frame in {names} shows no frame period. Add frame_period_s to {SITE_FILE}."
-            )
+            raise InputError(f"{folder}: the times in {names} show no frame period. Add frame_period_s to {SITE_FILE}.")
         # The fastest radar sets the pace. Of nearly equal periods a stated one is best, then the longest file's.
         stated = [recording.period for recording in self._recordings if recording.period in periods]
         self.period: float = next(period for period in stated + periods if period < 1.05 * min(periods))

@@ -29,7 +29,7 @@ class Clock(NamedTuple):
     """The times of a file's frames."""
 
     times: np.ndarray  # strictly increasing
-    period: float | None  # as given, or else as estimated; None for a single frame
+    period: float | None  # as given, or else as estimated; None if the times show none
     note: str
 
 
@@ -102,7 +102,7 @@ def stamped_clock(stamps: Stamps, steps: np.ndarray, period: float | None, count
     if len(times) == 1:
         return Clock(times, period, stamps.note)
     values, notes = times[known], [stamps.note]
-    estimate = _estimate_period(values, ticks[known]) if np.ptp(values) > SAME_TIME_S else None
+    estimate = _estimate_period(values, ticks[known])
     pace = estimate.period if estimate and (len(known) > 10 or not period) else period or 0.1
 
     if not (values % 1).any() and np.count_nonzero(np.diff(values) == 0) > 0.1 * len(values):
@@ -130,7 +130,7 @@ class _Pace(NamedTuple):
         tolerance = max(3 * self.error, 0.001 * self.period)
         for grid in (0.05, 0.01, 0.005, 0.001):
             nearest = round(max(round(self.period / grid), 1) * grid, 6)
-            if abs(nearest - self.period) <= tolerance:
+            if abs(nearest - self.period) <= tolerance and nearest <= MAX_PERIOD_S:
                 return nearest
         return min(max(round(self.period, 6), MIN_PERIOD_S), MAX_PERIOD_S)
 
@@ -151,9 +151,10 @@ def _pace(times: np.ndarray, ticks: np.ndarray) -> _Pace:
     return _Pace(float(period), jitter, jitter * np.sqrt(1 + np.count_nonzero(~ordinary)) / total)
 
 
-def _estimate_period(times: np.ndarray, ticks: np.ndarray) -> _Pace:
+def _estimate_period(times: np.ndarray, ticks: np.ndarray) -> _Pace | None:
     """Under heavy jitter an uncounted missing frame passes for a long interval, so the stamps' rhythm decides."""
-    pace = _pace(times, ticks)
+    if len(times) < 2 or (pace := _pace(times, ticks)).period < SAME_TIME_S:
+        return None
     sample = times[:600] - times[0]
     if pace.jitter < 0.1 * pace.period or len(sample) < 50 or not (sample % 1).any():
         return pace

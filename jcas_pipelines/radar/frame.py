@@ -78,7 +78,7 @@ def to_table(frames: Sequence[Frame], radars: Sequence[int], names: Sequence[str
 def split_frames(table: "pd.DataFrame") -> Iterator[tuple[int, Frame]]:
     """Each frame of a points table, with the index of its radar."""
     radars, numbers, times = table["radar"].cat.codes.to_numpy(), table["frame"].to_numpy(), table["time"].to_numpy()
-    points = np.ascontiguousarray(table[list(POINT_COLUMNS)].to_numpy(np.float32))
+    points = np.stack([table[column].to_numpy(np.float32) for column in POINT_COLUMNS], axis=1)
     edges = np.append(run_starts(radars, numbers, times), len(table)).tolist()
     for start, end in pairwise(edges):
         rows = points[start : start if np.isnan(points[start, 0]) else end]

@@ -22,7 +22,7 @@ class Index(NamedTuple):
 
 def group(numbers: np.ndarray, stamps: np.ndarray, sizes: np.ndarray, whole_frames: bool) -> Index:
     """Runs with one number are one frame, and so are a frame's subframes. Without a counter, time tells them apart."""
-    kept = ~_placeholders(numbers, stamps, sizes)
+    kept = ~(_empty_rows if whole_frames else _placeholders)(numbers, stamps, sizes)
     if not kept.all():
         numbers, stamps, sizes = numbers[kept], stamps[kept], sizes[kept]
     counts_rows = not whole_frames and _counts_rows(stamps, sizes)
@@ -50,6 +50,12 @@ def _placeholders(numbers: np.ndarray, stamps: np.ndarray, sizes: np.ndarray) ->
     blank[:-1] &= ~((numbers[:-1] == 0) & (numbers[1:] == 1))
     blank[:1] &= ~(np.isnan(numbers[:1]) & (stamps[:1] == 0))
     return blank
+
+
+def _empty_rows(numbers: np.ndarray, stamps: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Where a row is a frame, one without points is no frame only if it lacks the number or time that others have."""
+    unmarked = np.isnan(numbers) & np.isnan(stamps)
+    return (sizes == 0) & unmarked & ~unmarked.all()
 
 
 def _counts_rows(stamps: np.ndarray, sizes: np.ndarray) -> bool:

@@ -14,7 +14,7 @@ from jcas_pipelines.radar.source import Batch, Losses
 from jcas_pipelines.radar.ti import Decoder, Profile
 
 SILENT_BYTES = 4096  # a recorded radar that sent less than this, and no frame, was silent rather than unreadable
-_NO_ARRIVALS = (np.empty(0), np.empty(0))
+_NO_ARRIVALS: tuple[np.ndarray, np.ndarray] = (np.empty(0), np.empty(0))
 
 
 class RawSource:

@@ -189,6 +189,10 @@ def test_a_recorded_radar_may_have_been_silent(capture, tmp_path):
         capture(b"", csv(time=STEADY))
 
 
+def test_empty_lists_are_frames_that_take_time(capture):
+    np.testing.assert_allclose(times(capture("x,y\n[],[]\n[],[]\n[1],[2]\n", frame_period_s=0.1)), [0, 0.1, 0.2])
+
+
 def test_ros_axes_and_files_without_heights(capture):
     (table,) = capture("frame,x,y\n1,3,-1\n", frame_period_s=0.1, axes="ros").tables()
     assert table[["x", "y", "z"]].to_numpy().tolist() == [[1, 3, 0]]
