@@ -22,7 +22,7 @@ BASELINES = ("paper", "single", "best-impaired")
 
 PAPER, PROJECT = "Muth and Schmalen", "this project"
 GUARDED = {
-    "paper-p-d", "paper-rmse", "paper-p-f", "paper-psk-like", "set-none-fails",
+    "paper-p-d", "paper-rmse", "paper-p-f", "paper-psk-like", "set-none-fails", "single-psk-like", "single-beats-esprit",
 }  # fmt: skip
 """The published claims that we are known to reproduce. All of this project's targets are guarded too."""
 

@@ -56,8 +56,8 @@ class Evaluation(Settings):
     """Sizes of the calibration and validation sets, which are separate and equally large."""
 
     scenes: int = Field(300_000, ge=100, le=5_000_000)  # at one snapshot
-    sweep_scenes: int = Field(40_000, ge=100, le=5_000_000)  # at each larger snapshot count
-    snapshots: Snapshots = (1, 2, 3, 4, 6, 8, 16)
+    sweep_scenes: int = Field(100_000, ge=100, le=5_000_000)  # at each larger snapshot count
+    snapshots: Snapshots = (1, 2, 3, 4, 6, 10)
     gospa_cutoff_rad: float = Field(0.1, gt=0, le=math.pi)
 
     @field_validator("snapshots")

@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from matplotlib.ticker import NullLocator
-
-from jcas_pipelines.autoencoder.metrics import Z_95
+from scipy.special import stdtrit
 
 LABELS = {
     "loss": "Loss",
@@ -76,8 +75,9 @@ def false_alarm_figure(history: pd.DataFrame, target: float = 0.01) -> Figure:
         if "p_f_low" in rows:
             axes.fill_between(rows.epoch, rows.p_f_low, rows.p_f_high, color=colour, alpha=0.2, linewidth=0)
     _mark_stages(axes, history.dropna(subset="p_f"))
-    axes.set_yscale("symlog", linthresh=target / 100, linscale=0.3)  # a rate of 0 stays on the page
-    axes.set(ylabel=LABELS["p_f"], ylim=(0, 1.2))
+    axes.set_yscale("symlog", linthresh=target / 100, linscale=0.3, subs=range(2, 10))  # a rate of 0 stays on the page
+    limits = np.fmin(history.p_f.min(), target / 2) / 1.3, np.fmax(history.p_f.max(), 2 * target) * 1.3
+    axes.set(ylabel=LABELS["p_f"], ylim=limits)
     _legend(figure)
     return figure
 
@@ -116,9 +116,9 @@ def sweep_figure(validation: pd.DataFrame, setting: str) -> Figure:
     numeric = numbers.notna().all() and numbers.dtype != bool
     table = validation.assign(place=numbers if numeric else codes, margin=(validation.high - validation.low) / 2)
     means = table.groupby(["metric", "place"]).agg(
-        value=("value", "mean"), spread=("value", "sem"), margin=("margin", "mean")
+        value=("value", "mean"), spread=("value", "sem"), margin=("margin", "mean"), runs=("value", "count")
     )
-    margin = np.fmax(Z_95 * means.spread, means.margin)
+    margin = np.fmax(stdtrit(means.runs - 1, 0.975) * means.spread, means.margin)
     means = means.assign(low=means.value - margin, high=means.value + margin).reset_index()
     figure, (*panels, trade_off) = _figure(2, 3, 10, 6)
     for axes, metric in zip(panels, ("bmi_bits", "p_d", "rmse_rad", "gospa_rad", "comm_gain_db"), strict=True):
