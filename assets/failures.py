@@ -8,6 +8,7 @@ from jcas_pipelines.home import home
 from jcas_pipelines.store import activity
 
 BAD_INPUT = {"InputError", "LinkError"}
+SYSTEM = {"OSError", "PermissionError", "FileNotFoundError"}  # such as a full disk: no traceback would help
 
 
 class Fault(NamedTuple):
@@ -28,6 +29,7 @@ def fault_of(instance: dg.DagsterInstance, run_id: str) -> Fault:
         trace = error.to_string()
         while error.cause and str(error.cls_name).startswith("Dagster"):
             error = error.cause
+        trace = "" if error.cls_name in SYSTEM else trace
         return Fault(
             error.message.partition(": ")[2].strip() or str(error.cls_name), error.cls_name in BAD_INPUT, trace
         )

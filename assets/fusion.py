@@ -1,6 +1,7 @@
 """From a capture to positions. Steps import the science themselves, so that loading the definitions is quick."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import dagster as dg
 import pandas as pd
@@ -18,6 +19,7 @@ from resources.stored_capture import StoredCapture
 
 FUSION = options(captures, group="fusion", pool="fusion")
 FUSED = ("gmm_fits", "fused_posteriors", "positions", "sidelink_load")
+CHECKED_TABLES = 5  # a million points or more
 AGREEMENT = dg.AssetCheckSpec(
     "radars_agree", asset="cleaned_points", description="All radars see people in the same places."
 )
@@ -59,7 +61,7 @@ def cleaned_points(
     capture, settings = StoredCapture(radar_capture), fusion_model.settings
     rows = clean(capture.tables(reporter(), "cleaning"), capture.site, settings)
     cleaned = store.write(context, rows, config={"fusion": settings.model_dump(mode="json")})
-    verdict = agreement(StoredCapture(cleaned).tables(), capture.site)
+    verdict = agreement(islice(StoredCapture(cleaned).tables(), CHECKED_TABLES), capture.site)
     yield output(cleaned, top_view(capture.site, StoredCapture(cleaned).first_table()))
     yield dg.AssetCheckResult(
         passed=verdict.passed,

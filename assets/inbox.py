@@ -9,7 +9,7 @@ import dagster as dg
 
 from assets.failures import fail_killed_runs, fault_of
 from assets.jobs import fuse_capture
-from assets.partitions import captures, experiments, nights, tonight
+from assets.partitions import captures, experiments
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.home import home, inbox
 from jcas_pipelines.radar.capture import capture_files
@@ -113,7 +113,7 @@ def _listing(folder: Path) -> str:
 
 def _new_partitions(instance: dg.DagsterInstance, capture_ids: list[str]) -> list[dg.AddDynamicPartitionsRequest]:
     """Besides new captures, the built-in partitions, so that a new home has something to materialise."""
-    wanted = {captures: [*BUILT_IN, *capture_ids], experiments: list(known_experiments.built_in()), nights: [tonight()]}
+    wanted = {captures: [*BUILT_IN, *capture_ids], experiments: list(known_experiments.built_in())}
     requests = []
     for partitions, keys in wanted.items():
         known = set(instance.get_dynamic_partitions(str(partitions.name)))

@@ -4,7 +4,6 @@ from typing import Any
 
 import dagster as dg
 import pandas as pd
-import tzlocal
 
 from assets.outputs import table
 from assets.partitions import nights
@@ -28,13 +27,12 @@ nightly = _job(
 @dg.schedule(
     job=nightly,
     cron_schedule="0 2 * * *",
-    execution_timezone=tzlocal.get_localzone_name() or "UTC",
+    execution_timezone=nights.timezone,
     default_status=dg.DefaultScheduleStatus.RUNNING,
 )
 def nightly_reproduction(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
     """Runs the reproduction at 02:00 local time."""
     night = context.scheduled_execution_time.date().isoformat()
-    context.instance.add_dynamic_partitions(str(nights.name), [night])
     return dg.RunRequest(run_key=night, partition_key=night)
 
 

@@ -13,7 +13,7 @@ from assets.partitions import nights
 from assets.studies import STUDIES
 from jcas_pipelines.autoencoder.presets import resolve_experiment
 from jcas_pipelines.home import home
-from jcas_pipelines.store.layout import Partition, safe_id
+from jcas_pipelines.store.layout import Partition
 from resources.experiments import register_experiment
 from resources.progress import reporter
 from resources.store import Store
@@ -77,11 +77,11 @@ def nightly_runs(context: dg.AssetExecutionContext, config: NightConfig, store: 
 @dg.asset(io_manager_key=STORE, **NIGHT)
 def robustness(context: dg.AssetExecutionContext, config: RobustnessConfig, store: Store) -> dg.Output:
     """One row per mode and change of a simulated scene: clock offset, loss, delay, topology and unequal radars."""
-    from jcas_pipelines.fusion import studies
+    from jcas_pipelines.fusion.studies.robustness import robustness as run_studies
     from jcas_pipelines.report.study_figures import robustness_figure
 
     seed = seed_of(context.partition_key)
-    rows = studies.robustness(seed, config.seconds, progress=reporter())
+    rows = run_studies(seed, config.seconds, progress=reporter())
     about = {"robustness": config.model_dump()}
     stored = store.write(context, rows, config=about, seed=seed, input_hash=context.partition_key)
     return output(stored, robustness_figure(rows))
@@ -93,7 +93,8 @@ def claims(
 ) -> dg.Output:
     """One row per claim: the published value, ours with its interval, the verdict, and the change since last night."""
     from jcas_pipelines.autoencoder.claims import autoencoder_claims
-    from jcas_pipelines.fusion.studies import Experiments, fusion_claims
+    from jcas_pipelines.fusion.studies.experiments import Experiments
+    from jcas_pipelines.fusion.studies.verdicts import fusion_claims
     from jcas_pipelines.report.claims import judge
     from jcas_pipelines.report.night import Night, earlier_claims
 
@@ -104,7 +105,7 @@ def claims(
         found += autoencoder_claims(*tables)
     if night.study:
         found += fusion_claims(Experiments(*(night.study[name].frame() for name in STUDIES)), robustness)
-    rows = judge(found, earlier_claims(home(), safe_id(context.partition_key)))
+    rows = judge(found, earlier_claims(home(), context.partition_key))
     return output(store.write(context, rows), claims=rows[["claim", "published", "ours", "verdict", "change"]])
 
 
@@ -121,7 +122,7 @@ def reproduction_report(
     from jcas_pipelines.report.night import TITLE, night_sections
     from jcas_pipelines.report.page import write_page
 
-    night = safe_id(context.partition_key)
+    night = context.partition_key
     sections = night_sections(home(), night, nightly_runs, robustness, claims)
     path = write_page(home() / "reports" / f"{night}.html", TITLE, sections)
     counts = claims["verdict"].value_counts().rename("claims").reset_index()

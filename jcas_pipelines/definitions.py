@@ -7,6 +7,8 @@ from typing import Any
 
 import dagster as dg
 
+from jcas_pipelines.deployment import BROKER
+
 # Dagster puts the working folder first on the path, where a user's own assets/ or resources/ would shadow ours.
 _ROOT = str(Path(__file__).resolve().parent.parent)
 sys.path.insert(0, _ROOT)
@@ -18,8 +20,6 @@ try:
     from resources.store import result_store
 finally:
     sys.path.remove(_ROOT)
-
-BROKER = "JCAS_CELERY_BROKER"
 
 
 def build_definitions(**overrides: Any) -> dg.Definitions:
@@ -49,9 +49,9 @@ def _executor() -> dg.ExecutorDefinition:
     """Celery workers where a broker is configured. Otherwise one process a run, which imports its libraries once."""
     if not os.environ.get(BROKER):
         return dg.in_process_executor
-    from dagster_celery import celery_executor
+    from jcas_pipelines.deployment.scale_out import celery_executor
 
-    return celery_executor.configured({"broker": {"env": BROKER}, "backend": {"env": BROKER}}, name="celery")
+    return celery_executor
 
 
 defs = build_definitions()

@@ -7,7 +7,7 @@ import typer
 
 COMMANDS = (
     "demo", "train", "sweep", "fuse", "study", "joint", "decode", "calibrate", "simulate", "record", "emulate",
-    "live", "node", "sql", "report", "export", "prune", "reproduce", "dev",
+    "live", "node", "sql", "report", "export", "prune", "reproduce", "dev", "worker",
 )  # fmt: skip
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

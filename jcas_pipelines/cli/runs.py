@@ -11,15 +11,16 @@ import dagster as dg
 from assets.failures import fault_of
 from jcas_pipelines import definitions
 from jcas_pipelines.autoencoder.experiment import Experiment
+from jcas_pipelines.cli.running import fusion_settings
 from jcas_pipelines.cli.terminal import progress_bar
 from jcas_pipelines.csv_output import refuse_overwrite
+from jcas_pipelines.deployment import BROKER
 from jcas_pipelines.deployment.instance import open_instance
 from jcas_pipelines.errors import InputError, RunError
-from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.home import home
 from jcas_pipelines.joint.settings import JointSettings
 from jcas_pipelines.radar.capture import capture_files
-from jcas_pipelines.settings import merge, parse_overrides, validate
+from jcas_pipelines.settings import merge
 from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.parquet import Stored
 from jcas_pipelines.store.provenance import hash_files
@@ -37,8 +38,8 @@ def run(job: str, partition: Partition, config: dict[str, Any] | None = None) ->
     key = dg.MultiPartitionKey(keys) if len(keys) > 1 else partition.ids[0]
     config = merge(config or {}, {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}})
     with open_instance() as instance, progress_bar() as progress:
-        for name, value in keys.items():
-            instance.add_dynamic_partitions(f"{name}s", [value])
+        for name in keys.keys() & {"capture", "experiment"}:
+            instance.add_dynamic_partitions(f"{name}s", [keys[name]])
         token = listener.set(progress)
         try:
             result = _execute(job, key, config, instance)
@@ -96,8 +97,7 @@ def joint_sweep(capture_id: str, experiment_id: str, settings: JointSettings) ->
 
 def fusion_config(mode: str | None, overrides: Sequence[str]) -> dict[str, Any]:
     """The run configuration of the fusion model, checked before any run starts."""
-    chosen = parse_overrides(list(overrides)) | ({"mode": mode.lower()} if mode else {})
-    settings = validate(FusionSettings, chosen, "the fusion settings")
+    settings = fusion_settings(mode, list(overrides))
     return {
         "resources": {"fusion_model": {"config": {"overrides": settings.model_dump(mode="json", exclude_unset=True)}}}
     }
@@ -111,7 +111,7 @@ def train_experiment(experiment_id: str, experiment: Experiment) -> Tables:
 
 def _execute(job: str, key: str, config: dict[str, Any], instance: dg.DagsterInstance) -> Any:
     definition = definitions.defs.resolve_job_def(job)
-    if not os.environ.get(definitions.BROKER):
+    if not os.environ.get(BROKER):
         return definition.execute_in_process(config, instance, partition_key=key, raise_on_error=False)
     portable = dg.build_reconstructable_job(__name__, "job_named", reconstructable_args=(job,))
     tags = definition.get_tags_for_partition_key(key, None) if isinstance(key, dg.MultiPartitionKey) else {}

@@ -12,6 +12,9 @@ from filelock import FileLock
 from jcas_pipelines.home import home
 
 FOLDER = Path(__file__).parent
+_OWN_TERMINAL = {  # a command's output goes to its terminal; copying it into the run's log would cost four processes
+    "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+}
 
 
 class HomeInstance(DagsterInstance):
@@ -34,4 +37,4 @@ def open_instance() -> DagsterInstance:
     with FileLock(home() / ".dagster.lock"):  # two processes must not both create its databases
         if is_dagster_home_set():
             return DagsterInstance.get()
-        return DagsterInstance.from_ref(InstanceRef.from_dir(str(FOLDER)))
+        return DagsterInstance.from_ref(InstanceRef.from_dir(str(FOLDER), overrides=_OWN_TERMINAL))

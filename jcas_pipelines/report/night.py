@@ -41,7 +41,7 @@ class Night:
 
 
 def earlier_claims(home: Path, night: str) -> pd.DataFrame:
-    """The claims of the nights whose names sort before this one's, oldest first."""
+    """The claims of the nights before this one, oldest first."""
     return query(home, "SELECT night, claim, ours, verdict FROM claims WHERE night < ? ORDER BY night", [night])
 
 

@@ -95,7 +95,14 @@ class Draft:
         self._temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
         path.parent.mkdir(parents=True, exist_ok=True)
         text = [column.name for column in table.columns if column.type == "VARCHAR"]
-        self._writer = pq.ParquetWriter(self._temporary, self._schema, use_dictionary=text)
+        noise = {column.name for column in table.columns if column.type == "FLOAT"}  # compressing gains little
+        self._writer = pq.ParquetWriter(
+            self._temporary,
+            self._schema,
+            use_dictionary=text,
+            compression={name: "none" if name in noise else "snappy" for name in self._schema.names},
+            write_statistics=["time"],
+        )
 
     def append(self, rows: "pd.DataFrame") -> None:
         """Add rows. Columns are matched by name, and a value that its declared type cannot hold is an error."""

@@ -52,7 +52,7 @@ PROVENANCE = (
     *columns("written_at", "TIMESTAMP", "when, in UTC"),
     *columns("config", "VARCHAR", "all settings that it depends on, as JSON"),
     *columns("seed", "BIGINT", "the seed, where anything was drawn"),
-    *columns("input_hash", "VARCHAR", "SHA-256 of the capture's files or of the recipe; for a night, its name"),
+    *columns("input_hash", "VARCHAR", "SHA-256 of the capture's files or of the recipe; for a night, its date"),
     *columns("content_hash", "VARCHAR", "SHA-256 of the stored rows and files"),
     *columns("code_version", "VARCHAR", "the package's version and a hash of its source"),
     *columns("format_version", "INTEGER", "the store's format"),

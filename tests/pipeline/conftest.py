@@ -28,3 +28,12 @@ def make_capture():
         return folder
 
     return make
+
+
+@pytest.fixture
+def tiny():
+    """Settings under which any experiment trains in a moment, and learns next to nothing."""
+    return {
+        "training": {"epochs_per_stage": 2, "batches_per_block": 2, "batch_size": 200},
+        "evaluation": {"scenes": 1500, "sweep_scenes": 1000, "snapshots": [1, 2]},
+    }

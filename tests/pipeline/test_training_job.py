@@ -1,0 +1,96 @@
+import json
+
+import dagster as dg
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from typer.testing import CliRunner
+
+from jcas_pipelines.autoencoder import load, resolve_experiment, train
+from jcas_pipelines.cli.app import app
+from jcas_pipelines.definitions import defs
+from jcas_pipelines.errors import InputError
+from jcas_pipelines.store.catalogue import query
+from resources.experiments import ExperimentConfig, register_experiment
+
+
+def command(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+def test_a_study_goes_from_a_yaml_file_to_a_model_a_link_and_a_report(tiny, tmp_path, home, make_capture):
+    study = tmp_path / "mine.yaml"
+    study.write_text(yaml.safe_dump({"base": "quick", "max_targets": 2, **tiny}))
+    assert "bmi_bits" in command("train", study, "--seed", 3, "--out", tmp_path / "model")
+    direct = train(resolve_experiment(study, 3))
+    np.testing.assert_array_equal(load(tmp_path / "model").beam, direct.beam)  # three assets, one uninterrupted run
+    origin = query(home, "FROM provenance WHERE table_name = 'validation_metrics'").iloc[0]
+    assert (origin.experiment, origin.seed, json.loads(origin.config)["experiment"]["max_targets"]) == (
+        "mine-seed3",
+        3,
+        2,
+    )
+
+    capture = make_capture(tmp_path / "<i>hall & 'co'")
+    small = [
+        "--set",
+        "comm_snr_db=[-10,40]",
+        "--set",
+        "other_symbols=[]",
+        "--set",
+        "modes=[tracked]",
+        "--set",
+        "bearings=false",
+    ]
+    command("joint", capture, "--model", tmp_path / "model", *small, "--out", tmp_path / "joint.csv")
+    sweep = pd.read_csv(tmp_path / "joint.csv")
+    assert sweep[["mode", "comm_snr_db"]].to_numpy().tolist() == [["tracked", -10], ["tracked", 40]]
+    assert sweep["delivered"][0] == 0
+    assert sweep["gospa"].notna().all()
+    assert query(home, "SELECT DISTINCT experiment FROM joint_sweep").experiment.tolist() == ["model-model"]
+
+    command("report", "--out", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert all(heading in page for heading in ("Experiment mine-seed3", "Capture i-hall-co", "Best setting"))
+    assert "<i>" not in page
+    assert 'src="http' not in page
+
+
+def test_the_launchpad_sets_the_experiment_and_new_settings_give_new_data_versions(tiny, scratch_instance, home):
+    scratch_instance.add_dynamic_partitions("experiments", ["quick"])
+    versions = []
+    for snr in (20, 20, 5):
+        config = {"ops": {"dataset": {"config": {"settings": {**tiny, "radar_snr_db": snr}}}}}
+        selection = [dg.AssetKey("dataset"), dg.AssetKey("stage_1")]
+        job = defs.resolve_job_def("train_experiment")
+        result = job.execute_in_process(config, scratch_instance, partition_key="quick", asset_selection=selection)
+        (stage,) = result.asset_materializations_for_node("stage_1")
+        assert "plot" in stage.metadata
+        versions.append(stage.tags["dagster/data_version"])
+    assert versions[0] == versions[1] != versions[2]
+
+
+def test_partitions_stand_for_presets_sweep_points_and_registered_experiments():
+    assert ExperimentConfig().experiment("best").receiver == "unfolded"
+    other = resolve_experiment("paper", overrides={"antennas": 8})
+    other_id = register_experiment("paper", "somewhere", other)
+    assert other_id != "paper"
+    assert ExperimentConfig(seed=4).experiment(other_id) == other.model_copy(update={"seed": 4})
+    with pytest.raises(InputError, match="preset"):
+        ExperimentConfig().experiment("unheard-of")
+
+
+def test_impossible_settings_are_refused_before_anything_is_stored(jcas, home):
+    assert "max_targets" in jcas("train", "quick", "--set", "antennas=2", status=2).stderr
+    assert not home.exists()
+
+
+def test_a_sweep_trains_each_point_once(tiny, tmp_path, home):
+    plan = {"base": "quick", "overrides": tiny, "setting": "radar_snr_db", "values": [10]}
+    (tmp_path / "snrs.yaml").write_text(yaml.safe_dump(plan))
+    for _ in range(2):
+        assert "radar_snr_db" in command("sweep", tmp_path / "snrs.yaml")
+    stored = query(home, "SELECT experiment FROM validation_metrics_history WHERE metric = 'p_d'")
+    assert stored.experiment.tolist() == ["snrs-10"]
+    assert (home / "reports" / "sweep-snrs.html").exists()
