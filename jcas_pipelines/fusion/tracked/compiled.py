@@ -1,5 +1,6 @@
 """How this package's functions are compiled."""
 
+import math
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -25,6 +26,12 @@ def kernel(function: F) -> F:
 def helper(function: F) -> F:
     """Compile a function that only kernels call. It has no Python wrapper, which halves the time to compile it."""
     return njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+
+
+@helper
+def length(x: float, y: float) -> float:
+    """``math.hypot`` without its care for overflow, which makes that several times as slow."""
+    return math.sqrt(x * x + y * y)
 
 
 @helper

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from jcas_pipelines.fusion.tracked.compiled import clip, helper
+from jcas_pipelines.fusion.tracked.compiled import clip, helper, length
 from jcas_pipelines.fusion.tracked.motion import wrap
 from jcas_pipelines.fusion.tracked.state import CROSS, DOPPLER, RANGE, Record
 
@@ -46,9 +46,7 @@ def of_miss(expected: float, visible: float) -> float:
 def relative(component: Record, other: Record) -> tuple[float, float]:
     """How far a component lies behind another and beside it, as their radar sees them."""
     behind = component.range + component.offset[RANGE] - other.range - other.offset[RANGE]
-    turn = math.atan2(
-        other.ux * component.uy - other.uy * component.ux, other.ux * component.ux + other.uy * component.uy
-    )
+    turn = wrap(component.bearing - other.bearing, 2.0 * math.pi)
     turn += component.offset[CROSS] / component.range - other.offset[CROSS] / other.range
     return behind, abs(turn) * component.range
 
@@ -61,7 +59,7 @@ def _in_shadow(behind: float, beside: float) -> bool:
 @helper
 def among_limbs(behind: float, beside: float) -> bool:
     """Whether a place, as :func:`relative` gives it, is within a person's reach and not behind them."""
-    return math.hypot(behind, beside) < ARM_REACH and not _in_shadow(behind, beside)
+    return length(behind, beside) < ARM_REACH and not _in_shadow(behind, beside)
 
 
 @helper
@@ -75,12 +73,12 @@ def _mirrors(component: Record, parent: Record, span: float) -> float:
 
 @helper
 def _ghost(component: Record, parent: Record, sensor: Record, walls_known: bool, span: float) -> tuple[float, float]:
-    """The odds that a person leaves a cluster of stray points where ``component`` is, and its share of their points."""
+    """The odds that a person leaves a stray cluster where ``component`` is, and its share of their points."""
     behind, beside = relative(component, parent)
     if _in_shadow(behind, beside):  # multipath by the floor, the ceiling and whatever is behind the person
         return 0.8, GHOST_SHARE
     if among_limbs(behind, beside):
-        reach = clip((ARM_REACH - math.hypot(behind, beside)) / 0.4, 0.25, 1.0)
+        reach = clip((ARM_REACH - length(behind, beside)) / 0.4, 0.25, 1.0)
         return 0.7 * reach, clip(2.0 * sensor.limbs, 0.05, 0.45)
     if abs(behind) < 0.25:  # the antenna's sidelobes
         return 0.25, GHOST_SHARE

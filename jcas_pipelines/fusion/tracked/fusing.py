@@ -6,10 +6,21 @@ import numpy as np
 
 from jcas_pipelines.fusion.tracked import evidence, identity, lifecycle
 from jcas_pipelines.fusion.tracked.association import NONE, associate, misfit
-from jcas_pipelines.fusion.tracked.compiled import clip, helper, kernel
+from jcas_pipelines.fusion.tracked.compiled import clip, helper, kernel, length
 from jcas_pipelines.fusion.tracked.lifecycle import BLIND_FRAMES
 from jcas_pipelines.fusion.tracked.messages import FLAGS, PARTIAL, SPAN, STANDING, WALKING
-from jcas_pipelines.fusion.tracked.motion import gait, jerk, position_row, project, startle, update, velocity_row, wrap
+from jcas_pipelines.fusion.tracked.motion import (
+    gait,
+    jerk,
+    note_lag,
+    place,
+    position_row,
+    project,
+    startle,
+    update,
+    velocity_row,
+    wrap,
+)
 from jcas_pipelines.fusion.tracked.state import CONFIRMED, LOST, RECENT_REPORTS, TENTATIVE, VX, VY, Record, X, Y
 from jcas_pipelines.fusion.tracked.visibility import falloff, in_view, visible
 from jcas_pipelines.fusion.tracked.wire import Measurement, from_log, read
@@ -60,7 +71,7 @@ def _credit(track: Record, seen: Measurement, sender: int, time: float, frames: 
     track.measured = track.watched = max(track.measured, time)
     if track.status == TENTATIVE and track.score < SETTLED_SCORE:  # its first components may have been noise
         track.origin[X], track.origin[Y] = track.mean[X], track.mean[Y]
-    travelled = math.hypot(track.mean[X] - track.origin[X], track.mean[Y] - track.origin[Y])
+    travelled = length(track.mean[X] - track.origin[X], track.mean[Y] - track.origin[Y])
     if travelled > TRAVEL and seen.evidence > 0.0:
         track.proof = math.inf
     if seen.id != 0 or seen.doppler_variance < math.inf:
@@ -89,10 +100,10 @@ def _debit(scene: Record, tracks: np.ndarray, index: int, radar: Record, sender:
         track.watched = max(track.watched, radar.latest)
     if chance > 0.0:
         walking = clip(1.5 * gait(track) - 0.5, 0.0, 1.0)
-        distance = math.hypot(track.mean[X] - radar.position[0], track.mean[Y] - radar.position[1])
+        distance = length(track.mean[X] - radar.position[0], track.mean[Y] - radar.position[1])
         expected = falloff(distance) * (walking * radar.walking + (1.0 - walking) * radar.standing)
         expected = max(expected, FEWEST_POINTS)
-        vote = 0.7 / max(track.blind, 1) if was_blind else 1.0
+        vote = 0.7 / max(track.blind, 1) if was_blind or track.status == TENTATIVE else 1.0
         track.score += frames * vote * evidence.of_miss(expected, chance)
 
 
@@ -133,6 +144,8 @@ def absorb(
         if track.status == TENTATIVE and index < known:  # clutter falls anywhere in the gate, a person near its centre
             position, doppler, _ = misfit(track, seen, ahead, radar.span)
             track.score -= frames * 0.3 * max(position + doppler - 3.0, 0.0)
+        x, y = place(track, ahead)
+        note_lag(track, seen.x - x, seen.y - y, frames)
         _measure(scene, track, seen, ahead, radar.span)
         _credit(track, seen, sender, time, frames)
         if seen.id != 0:

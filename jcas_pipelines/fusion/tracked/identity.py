@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from jcas_pipelines.fusion.header import SERVER
-from jcas_pipelines.fusion.tracked.compiled import helper
+from jcas_pipelines.fusion.tracked.compiled import helper, length
 from jcas_pipelines.fusion.tracked.state import CONFIRMED, ENDED, LOST, Record, X, Y
 from jcas_pipelines.fusion.tracked.wire import Measurement
 
@@ -36,7 +36,7 @@ def name(scene: Record, tracks: np.ndarray, track: Record, time: float) -> None:
     for i in range(scene.tracks):
         other = tracks[i]
         if other.id != 0 and (other.status == LOST or (other.status == CONFIRMED and other.score < FADING_SCORE)):
-            gap = math.hypot(other.last_place[X] - track.origin[X], other.last_place[Y] - track.origin[Y])
+            gap = length(other.last_place[X] - track.origin[X], other.last_place[Y] - track.origin[Y])
             share = gap / min(1.2 + abs(track.born - other.stirred), 2.0)  # of how far they could have gone
             if share < least:
                 nearest, least = i, share

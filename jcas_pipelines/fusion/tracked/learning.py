@@ -17,6 +17,7 @@ LEAST_JITTER = np.array([0.03, 0.04, 0.02]) ** 2
 MOST_JITTER = np.array([0.15, 0.2, 0.4]) ** 2
 LEAST_STANDING_SPREAD = 0.1**2
 
+ENOUGH_POINTS = 35.0
 MEMORY_S = 4.0
 USUAL_RANGE = 4.0  # m
 POSE_NOISE = 0.02  # m
@@ -27,7 +28,7 @@ POSE_LEAK = 0.05  # pull toward the site's pose, which keeps the radars from dri
 def new_sensor(period: float) -> np.ndarray:
     """One SENSOR record that has learned nothing yet."""
     sensor = np.zeros(1, SENSOR)
-    sensor["walking"], sensor["standing"], sensor["clutter"] = 8.0, 0.2, 2.0
+    sensor["walking"], sensor["standing"], sensor["clutter"], sensor["stride"] = 8.0, 0.2, 2.0, 1
     sensor["spread"], sensor["standing_spread"], sensor["jitter"] = LEAST_SPREAD, LEAST_STANDING_SPREAD, LEAST_JITTER
     sensor["spread"][:, CROSS], sensor["limbs"] = 0.12**2, 0.2
     sensor["interval"], sensor["time"], sensor["furniture_unit"] = period, -np.inf, 1.0
@@ -50,8 +51,23 @@ def _learn_points(sensor: Record, component: Record, rate: float) -> None:
         sensor.walking = max(sensor.walking, 0.5)
     if component.gait < 0.15:
         sensor.standers_seen += 1.0
-        rate = max(rate, 1.0 / (sensor.standers_seen + 3.0))
+        rate = max(rate, 1.0 / sensor.standers_seen)
         sensor.standing += rate * (min(near / sensor.walking, 1.5) - sensor.standing)
+
+
+@helper
+def _choose_stride(sensor: Record) -> None:
+    """Thin a dense cloud: beyond ENOUGH_POINTS on a person, a centroid's error is its jitter alone."""
+    if sensor.walking > 3.0 * ENOUGH_POINTS:
+        sensor.stride, sensor.walking = 2 * sensor.stride, sensor.walking / 2.0
+    elif sensor.walking < ENOUGH_POINTS and sensor.stride > 1:
+        sensor.stride, sensor.walking = sensor.stride // 2, 2.0 * sensor.walking
+
+
+@helper
+def sure_standing(sensor: Record) -> float:
+    """The points to count on from a standing person: none until seen, for some radars filter out all that is still."""
+    return sensor.walking * sensor.standing * min(sensor.standers_seen / 20.0, 1.0) ** 2
 
 
 @helper
@@ -125,3 +141,4 @@ def learn(sensor: Record, components: np.ndarray, seeded: int) -> None:
             _learn_jitter(sensor, component, rate)
             if component.shared:
                 _learn_pose(sensor, component)
+    _choose_stride(sensor)

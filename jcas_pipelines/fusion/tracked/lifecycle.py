@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from jcas_pipelines.fusion.header import SERVER
-from jcas_pipelines.fusion.tracked.compiled import helper, kernel
+from jcas_pipelines.fusion.tracked.compiled import helper, kernel, length
 from jcas_pipelines.fusion.tracked.identity import name
 from jcas_pipelines.fusion.tracked.motion import gait, predict
-from jcas_pipelines.fusion.tracked.state import AX, CONFIRMED, ENDED, LOST, TENTATIVE, VX, Record, X, Y
+from jcas_pipelines.fusion.tracked.state import AX, AY, CONFIRMED, ENDED, LOST, TENTATIVE, VX, Record, X, Y
 from jcas_pipelines.fusion.tracked.visibility import WALL_MARGIN, outside
 from jcas_pipelines.fusion.tracked.wire import Measurement
 
@@ -33,7 +33,7 @@ def start(scene: Record, tracks: np.ndarray, seen: Measurement, sender: int, tim
     if scene.tracks == len(tracks):
         return -1
     for other in tracks[: scene.tracks]:
-        if other.status < LOST and math.hypot(other.mean[X] - seen.x, other.mean[Y] - seen.y) < SAME_PERSON:
+        if other.status < LOST and length(other.mean[X] - seen.x, other.mean[Y] - seen.y) < SAME_PERSON:
             return -1
     track = tracks[scene.tracks]
     for i in range(6):
@@ -48,7 +48,7 @@ def start(scene: Record, tracks: np.ndarray, seen: Measurement, sender: int, tim
     track.z, track.agility, track.status, track.score = seen.z, 1.0, TENTATIVE, 0.0
     track.born = track.watched = track.measured = track.stirred = track.named = time
     track.id = track.dissent = track.blind = 0
-    track.proof, track.apart = 0.0, False
+    track.proof, track.apart, track.lag[X], track.lag[Y] = 0.0, False, 0.0, 0.0
     track.namer, track.namer_heard, track.last_radar, track.shared = SERVER, -math.inf, sender, -math.inf
     scene.tracks += 1
     return scene.tracks - 1
@@ -86,6 +86,8 @@ def advance(scenes: np.ndarray, tracks: np.ndarray, time: float) -> None:
         _retire(scene, track, time)
         if track.status == ENDED:
             continue
+        if time - track.measured > max(0.12, 1.2 * scene.period) and gait(track) < 0.5:
+            track.mean[AX] = track.mean[AY] = 0.0  # someone who brakes and falls silent has stopped, not turned back
         if _is_paused(scene, track, time):
             for j in range(VX, 6):
                 track.mean[j] = 0.0
@@ -123,7 +125,7 @@ def review(scene: Record, tracks: np.ndarray, time: float) -> None:
         nearest = math.inf
         for j in range(i):
             if tracks[i].status < LOST and tracks[j].status < LOST:
-                gap = math.hypot(tracks[j].mean[X] - tracks[i].mean[X], tracks[j].mean[Y] - tracks[i].mean[Y])
+                gap = length(tracks[j].mean[X] - tracks[i].mean[X], tracks[j].mean[Y] - tracks[i].mean[Y])
                 _drop_duplicate(tracks[j], tracks[i], gap)
                 nearest = min(nearest, gap)
         tracks[i].apart |= nearest > 1.2 and tracks[i].status == CONFIRMED

@@ -13,7 +13,8 @@ FLAGS, WALKING, STANDING, SPAN = range(4)
 """The bytes about the radar: flags, then its points on a walking and a standing person and its Doppler span."""
 
 PARTIAL = 1
-"""Flag: components were left out, so a person's absence from this message says nothing."""
+"""Flag: a track or a strong candidate was left out, so a person's absence from this message says nothing."""
+STRONG_EVIDENCE = 3.0
 
 SUMMARY = np.dtype(
     [
@@ -67,5 +68,7 @@ def thin(message: bytes, max_bytes: int) -> bytes:
     if count < 1:
         return b""
     thinned = bytearray(message[: START + count * SUMMARY.itemsize])
-    thinned[HEADER_BYTES + FLAGS] |= PARTIAL
+    dropped = decode(message).summaries[count]
+    if dropped["id"] or dropped["evidence"] * EVIDENCE_STEP > STRONG_EVIDENCE:
+        thinned[HEADER_BYTES + FLAGS] |= PARTIAL
     return bytes(thinned)

@@ -20,26 +20,31 @@ TRAIL_END = 2.0  # m
 
 
 @helper
-def _offsets(component: Record, point: Record, span: float) -> tuple[float, float, float]:
-    """A point's range, cross-range and Doppler, relative to a component's seed."""
+def _place(component: Record, point: Record) -> tuple[float, float]:
+    """A point's range and cross-range, relative to a component's seed."""
     dx, dy = point.x - component.x, point.y - component.y
-    doppler = 0.0
-    if not math.isnan(point.doppler):
-        doppler = component.centre[DOPPLER] + wrap(point.doppler - component.doppler - component.centre[DOPPLER], span)
-    return dx * component.ux + dy * component.uy, dy * component.ux - dx * component.uy, doppler
+    return dx * component.ux + dy * component.uy, dy * component.ux - dx * component.uy
+
+
+@helper
+def _change(component: Record, point: Record, span: float) -> float:
+    """A point's Doppler relative to a component's mean, unaliased; 0 when it is unknown."""
+    if math.isnan(point.doppler):
+        return 0.0
+    return wrap(point.doppler - component.doppler - component.centre[DOPPLER], span)
 
 
 @helper
 def _densities(component: Record, point: Record, span: float) -> tuple[float, float]:
     """The density at a point of a component's body, and of the multipath that trails it."""
-    along, across, doppler = _offsets(component, point, span)
+    along, across = _place(component, point)
     along -= component.centre[RANGE]
     beside = (across - component.centre[CROSS]) ** 2 * component.precision[CROSS]
     if beside > 25.0 or not -0.8 < along < TRAIL_END:
         return 0.0, 0.0
     density = component.peak * math.exp(-0.5 * beside)
     if not math.isnan(point.doppler):
-        precision, change = component.precision[DOPPLER], doppler - component.centre[DOPPLER]
+        precision, change = component.precision[DOPPLER], _change(component, point, span)
         torso = math.sqrt(precision / (2.0 * math.pi)) * math.exp(-0.5 * change * change * precision)
         density *= (1.0 - LIMB_SHARE) * torso + LIMB_SHARE * ANY_DOPPLER
     return density * math.exp(-0.5 * along * along * component.precision[RANGE]), TRAIL * density * (along > 0.25)
@@ -59,7 +64,8 @@ def _prepare(component: Record, weight: float) -> None:
 
 @helper
 def _add(component: Record, point: Record, share: float, span: float) -> None:
-    offsets = _offsets(component, point, span)
+    along, across = _place(component, point)
+    offsets = (along, across, component.centre[DOPPLER] + _change(component, point, span))
     for axis in range(3):
         component.offset[axis] += share * offsets[axis]
         component.scatter[axis] += share * offsets[axis] * offsets[axis]

@@ -2,11 +2,12 @@
 
 import math
 
-from jcas_pipelines.fusion.tracked.compiled import clip, helper
+from jcas_pipelines.fusion.tracked.compiled import clip, helper, length
 from jcas_pipelines.fusion.tracked.state import AX, AY, VX, VY, Record, X, Y
 
 FADING_S = 0.5  # τ: how long an acceleration lasts
 CALMING_S = 1.0  # how long a surprise does
+USUAL_LAG = 0.1  # m
 MAX_AGILITY = 5.0
 WALKING_SPEED = 0.45  # m/s: from here on a person reflects like a walker
 
@@ -14,7 +15,7 @@ WALKING_SPEED = 0.45  # m/s: from here on a person reflects like a walker
 @helper
 def gait(track: Record) -> float:
     """0 for a person who stands, rising to 1 for one who walks."""
-    return clip((math.hypot(track.mean[VX], track.mean[VY]) - 0.05) / WALKING_SPEED, 0.0, 1.0)
+    return clip((length(track.mean[VX], track.mean[VY]) - 0.05) / WALKING_SPEED, 0.0, 1.0)
 
 
 @helper
@@ -28,6 +29,16 @@ def startle(track: Record, surprise: float) -> None:
     """Raise the process noise for a while after squared innovations that are larger than chance gives."""
     if surprise > 3.5:
         track.agility = min(track.agility * (1.0 + 0.7 * (surprise - 3.5)), MAX_AGILITY)
+
+
+@helper
+def note_lag(track: Record, dx: float, dy: float, frames: float) -> None:
+    """Loosen the position when the components keep lying to one side of it, as they do after a wrong Doppler."""
+    track.lag[X] += 0.15 * frames * (dx - track.lag[X])
+    track.lag[Y] += 0.15 * frames * (dy - track.lag[Y])
+    excess = max(length(track.lag[X], track.lag[Y]) - USUAL_LAG, 0.0)
+    track.covariance[X, X] += frames * excess * excess
+    track.covariance[Y, Y] += frames * excess * excess
 
 
 @helper
@@ -134,5 +145,5 @@ def place(track: Record, ahead: float) -> tuple[float, float]:
 
 @helper
 def wrap(difference: float, span: float) -> float:
-    """The alias of a Doppler difference that is nearest to zero."""
+    """The alias of a difference in Doppler or angle that is nearest to zero."""
     return difference - span * math.floor(difference / span + 0.5)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from functools import lru_cache
 from operator import itemgetter
 
 import numpy as np
@@ -22,6 +23,9 @@ from jcas_pipelines.radar.site import Site
 
 MAX_WAITING = 1024
 """Frames and sets of bearings kept for the next ``fuse``; beyond that the oldest go."""
+
+
+_decode = lru_cache(maxsize=64)(decode)  # the nodes of one process all read the same broadcasts
 
 
 class TrackedNode:
@@ -83,7 +87,7 @@ class TrackedNode:
         if time < self._time - self._horizon:  # the clock was set back: the tracks lie in the future
             scene["time"], scene["tracks"], self._radars["latest"], self._radars["recent"] = time, 0, -np.inf, np.nan
         self._time = time
-        reports = [decode(message) for message in (*self._own, *messages)]
+        reports = [_decode(bytes(message)) for message in (*self._own, *messages)]
         self._own.clear()
         reports.sort(key=itemgetter(0, 1))
         for report in reports:

@@ -60,7 +60,7 @@ def load(points: np.ndarray, cloud: np.ndarray, scene: Record, sensor: Record, r
     """Copy a cloud's usable points, less the learned error of the radar's pose. Returns how many there are."""
     count, fix = 0, sensor.correction
     no_doppler = sensor.fastest == 0.0 and sensor.furniture_frames * sensor.interval > 2.0  # some files fill it with 0
-    for i in range(len(cloud)):
+    for i in range(0, len(cloud), sensor.stride):
         point = points[count]
         dx, dy, dz = cloud[i, 0] - radar.position[0], cloud[i, 1] - radar.position[1], cloud[i, 2] - radar.position[2]
         distance = math.sqrt(dx * dx + dy * dy)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from jcas_pipelines.fusion.tracked.compiled import clip, helper
+from jcas_pipelines.fusion.tracked.compiled import clip, helper, length
 from jcas_pipelines.fusion.tracked.motion import WALKING_SPEED, gait, position_row, project, velocity_row
 from jcas_pipelines.fusion.tracked.state import CONFIRMED, CROSS, DOPPLER, MAX_CANDIDATES, RANGE, VX, VY, Record
 from jcas_pipelines.fusion.tracked.visibility import MIN_RANGE, falloff, outside, to_edge, visible
@@ -20,11 +20,11 @@ CLEARANCE = 0.4  # m: no candidate starts this near another component
 def _seed(component: Record, sensor: Record, radar: Record, x: float, y: float, walking: float) -> None:
     """Start a component at a place, with the shape and the points of a person there."""
     dx, dy = x - radar.position[0], y - radar.position[1]
-    distance = max(math.hypot(dx, dy), 1e-3)
+    distance = max(length(dx, dy), 1e-3)
     component.x, component.y, component.range = x, y, distance
     component.ux, component.uy = dx / distance, dy / distance
-    component.gait = walking
-    component.expected = sensor.walking * falloff(distance) * (walking + (1.0 - walking) * sensor.standing)
+    component.bearing, component.gait = math.atan2(dy, dx), walking
+    component.expected = sensor.walking * falloff(distance) * (walking + (1.0 - walking) * max(sensor.standing, 0.1))
     component.spread[RANGE] = sensor.spread[RANGE]
     component.spread[CROSS] = sensor.spread[CROSS] + (ANGLE_NOISE * distance) ** 2
     component.spread[DOPPLER] = walking * sensor.spread[DOPPLER] + (1.0 - walking) * sensor.standing_spread
@@ -43,13 +43,13 @@ def from_tracks(
             continue
         x, y = project(track, position_row(1.0, 0.0, ahead))[0], project(track, position_row(0.0, 1.0, ahead))[0]
         dx, dy = x - radar.position[0], y - radar.position[1]
-        distance = math.hypot(dx, dy)
+        distance = length(dx, dy)
         if distance < MIN_RANGE + scene.surface_m:
             continue
         ux, uy = dx / distance, dy / distance
         _seed(component, sensor, radar, x - scene.surface_m * ux, y - scene.surface_m * uy, gait(track))
         speed, speed_variance = project(track, velocity_row(ux, uy, ahead))
-        component.doppler = speed * distance / math.hypot(distance, track.z - radar.position[2])
+        component.doppler = speed * distance / length(distance, track.z - radar.position[2])
         component.doubt[RANGE] = min(project(track, position_row(ux, uy, ahead))[1], 0.04) + sensor.jitter[RANGE]
         component.doubt[CROSS] = min(project(track, position_row(-uy, ux, ahead))[1], 0.04) + sensor.jitter[CROSS]
         component.doubt[DOPPLER] = 4.0 * speed_variance + sensor.jitter[DOPPLER]  # wide enough for a sudden turn

@@ -6,8 +6,16 @@ import numpy as np
 
 from jcas_pipelines.fusion.tracked import evidence, furniture, mixture, seeds
 from jcas_pipelines.fusion.tracked.compiled import helper, kernel
-from jcas_pipelines.fusion.tracked.learning import doppler_span, learn
-from jcas_pipelines.fusion.tracked.messages import FLAGS, MAX_COMPONENTS, PARTIAL, SPAN, STANDING, WALKING
+from jcas_pipelines.fusion.tracked.learning import doppler_span, learn, sure_standing
+from jcas_pipelines.fusion.tracked.messages import (
+    FLAGS,
+    MAX_COMPONENTS,
+    PARTIAL,
+    SPAN,
+    STANDING,
+    STRONG_EVIDENCE,
+    WALKING,
+)
 from jcas_pipelines.fusion.tracked.points import expect_clutter, load, map_leftovers
 from jcas_pipelines.fusion.tracked.state import CROSS, DOPPLER, RANGE, Record
 from jcas_pipelines.fusion.tracked.wire import to_log, write
@@ -35,6 +43,9 @@ def _set_noise(components: np.ndarray, index: int, sensor: Record, has_doppler: 
         stronger = repeats * other.count / (other.count + component.count)
         if abs(behind) < 0.3 and beside < BEAM * component.range:
             component.noise[CROSS] += stronger * (MERGING * min(beside, 1.0)) ** 2
+    if component.id != 0 and component.shared:  # in a shadow, a ghost may pass for the person many frames in a row
+        for axis in range(3):
+            component.noise[axis] += (repeats - 1.0) * ((1.0 - component.visible) * component.offset[axis]) ** 2
     if not has_doppler:
         component.noise[DOPPLER] = math.inf
 
@@ -82,7 +93,7 @@ def _select(
         if worth[best] < 0.0:
             break
         if sent == room:
-            about[FLAGS] = PARTIAL * (components[best].evidence > 3.0)
+            about[FLAGS] = PARTIAL * (components[best].id != 0 or components[best].evidence > STRONG_EVIDENCE)
             break
         write(summaries[sent], components[best], radar, surface)
         _describe(fit[sent], components[best])
@@ -134,6 +145,6 @@ def summarise(
         components[k].evidence = evidence.of_component(components, k, sensor, scene.room[0, 0] > -math.inf, span)
         _set_noise(components, k, sensor, has_doppler)
     learn(sensor, components, seeded)
-    about[WALKING], about[STANDING] = to_log(sensor.walking), to_log(sensor.walking * sensor.standing)
+    about[WALKING], about[STANDING] = to_log(sensor.walking), to_log(sure_standing(sensor))
     about[SPAN] = to_log(span)
     return _select(components, radar, scene.surface_m, about, summaries, work)

@@ -25,6 +25,7 @@ TRACK = np.dtype(
         ("mean", "f8", 6),  # indexed by X ... AY
         ("covariance", "f8", (6, 6)),
         ("z", "f8"),
+        ("lag", "f8", 2),  # running mean of the components' offsets from it
         ("agility", "f8"),  # factor on the process noise, raised by surprises
         ("status", "i8"),
         ("score", "f8"),  # log odds that this is a person
@@ -86,6 +87,7 @@ SENSOR = np.dtype(
     [
         ("walking", "f8"),  # points a frame on a near, walking person
         ("standing", "f8"),  # the same for a standing person, as a share of that
+        ("stride", "i8"),  # one point in so many is used, and the counts are of those
         ("walkers_seen", "f8"),
         ("standers_seen", "f8"),
         ("spread", "f8", 3),  # variance of a walking person's points, indexed by RANGE, CROSS and DOPPLER
@@ -117,6 +119,7 @@ COMPONENT = np.dtype(
         ("vy", "f8"),
         ("doppler", "f8"),
         ("range", "f8"),
+        ("bearing", "f8"),
         ("ux", "f8"),  # unit vector from the radar to the seed
         ("uy", "f8"),
         ("gait", "f8"),  # 0 standing, 1 walking

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from jcas_pipelines.fusion.tracked.compiled import clip, helper
+from jcas_pipelines.fusion.tracked.compiled import clip, helper, length
 from jcas_pipelines.fusion.tracked.state import CONFIRMED, Record, X, Y
 
 FULL_RANGE = 3.3  # m: beyond this a person gives fewer points
@@ -15,7 +15,8 @@ MIN_RANGE = 0.25  # m: nearer points are leakage between the antennas
 @helper
 def falloff(distance: float) -> float:
     """The points on a person at this distance, as a share of those on a near one."""
-    return min(1.0, FULL_RANGE / distance) ** 1.5
+    ratio = min(1.0, FULL_RANGE / distance)
+    return ratio * math.sqrt(ratio)
 
 
 @helper
@@ -36,7 +37,7 @@ def to_edge(radar: Record, x: float, y: float, z: float) -> float:
 @helper
 def in_view(radar: Record, track: Record) -> float:
     """1 well inside the field of view and the radar's reach, falling to 0 at their edges."""
-    distance = math.hypot(track.mean[X] - radar.position[0], track.mean[Y] - radar.position[1])
+    distance = length(track.mean[X] - radar.position[0], track.mean[Y] - radar.position[1])
     in_reach = min((distance - 2.0 * MIN_RANGE) / 0.3, 1.0 - (distance - radar.reach) / 2.0)
     return clip(min(in_reach, to_edge(radar, track.mean[X], track.mean[Y], track.z) / 0.15), 0.0, 1.0)
 
@@ -48,7 +49,7 @@ def visible(scene: Record, tracks: np.ndarray, index: int, radar: Record) -> flo
     if chance == 0.0:
         return 0.0
     dx, dy = tracks[index].mean[X] - radar.position[0], tracks[index].mean[Y] - radar.position[1]
-    distance = math.hypot(dx, dy)
+    distance = length(dx, dy)
     for i in range(scene.tracks):
         if i != index and tracks[i].status == CONFIRMED:
             ox, oy = tracks[i].mean[X] - radar.position[0], tracks[i].mean[Y] - radar.position[1]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jcas_pipelines.fusion.tracked.compiled import clip, helper
+from jcas_pipelines.fusion.tracked.compiled import clip, helper, length
 from jcas_pipelines.fusion.tracked.messages import (
     BEARING_STEP,
     DOPPLER_STEP,
@@ -58,9 +58,9 @@ def _steps(value: float, step: float, most: float) -> int:
 def write(summary: Record, component: Record, radar: Record, surface: float) -> None:
     """Encode a component, moved from the reflecting surface to the body's centre."""
     along, across = component.range + component.offset[RANGE], component.offset[CROSS]
-    distance, height = math.hypot(along, across), component.z - radar.position[2]
-    slant = math.hypot(distance, height) / distance  # Doppler is measured along the slanted line of sight
-    bearing = math.atan2(component.uy, component.ux) + math.atan2(across, along)
+    distance, height = length(along, across), component.z - radar.position[2]
+    slant = length(distance, height) / distance  # Doppler is measured along the slanted line of sight
+    bearing = component.bearing + math.atan2(across, along)
     summary.id = component.id
     summary.age = int(clip(component.age, 0.0, 255.0))
     summary.evidence = _steps(component.evidence, EVIDENCE_STEP, 127.0)
@@ -79,7 +79,7 @@ def read(summary: Record, radar: Record) -> Measurement:
     distance, bearing = summary.range * RANGE_STEP, summary.bearing * BEARING_STEP
     ux, uy = math.cos(bearing), math.sin(bearing)
     return Measurement(
-        np.int64(summary.id),
+        summary.id,
         float(summary.age),
         summary.evidence * EVIDENCE_STEP,
         radar.position[0] + distance * ux,
