@@ -22,6 +22,7 @@ from jcas_pipelines.radar.site import Radar, Site, read_site, write_site
 from jcas_pipelines.radar.ti import Profile, read_profile
 
 SITE_FILE = "site.yaml"
+SITE_SUFFIXES = (".yaml", ".yml")
 TRUTH_FILE = "truth.csv"
 MAX_UPDATES = 50_000_000
 MAX_UPDATES_PER_FRAME = 100  # beyond FREE_UPDATES, a capture that is nearly all pause has a wrong time in it
@@ -32,13 +33,15 @@ MAX_SEPARATION_S = 600.0  # files further apart than this are not on one clock
 class Capture:
     """The recordings of one site, on one clock. Opening it reads and checks every file, once."""
 
-    def __init__(self, folder: Path, progress: Progress = silent) -> None:
-        self.folder = folder
-        self.site, self.files = _contents(folder)
+    def __init__(self, path: Path, progress: Progress = silent) -> None:
+        self.site, self.files = _contents(path)
+        self._site_file = site_file = self.files[0]
+        self.folder = folder = site_file.parent
         for radar in self.site.radars:
             for field, name in radar.named_files().items():
                 if not os.path.lexists(folder / name):
-                    raise _fault(folder, radar, field, f"{name!r} is not in the folder. Add it, or correct the name")
+                    cause = f"{name!r} is not in the folder. Add it, or correct the name"
+                    raise _fault(site_file, radar, field, cause)
         self.profiles = tuple(read_profile(folder / radar.cfg) if radar.cfg else None for radar in self.site.radars)
         self.truth = read_truth(truth) if (truth := _truth_file(folder, self.site)) else None
         reads = [partial(self._read, *radar) for radar in zip(self.site.radars, self.profiles, strict=True)]
@@ -50,7 +53,9 @@ class Capture:
             raise InputError(f"{folder}: there are no frames in {names}. Record or export the capture again.")
         periods = [clock.period for clock in sorted(timed, key=lambda clock: -len(clock.times)) if clock.period]
         if not periods:
-            raise InputError(f"{folder}: the times in {names} show no frame period. Add frame_period_s to {SITE_FILE}.")
+            raise InputError(
+                f"{folder}: the times in {names} show no frame period. Add frame_period_s to {site_file.name}."
+            )
         # The fastest radar sets the pace. Of nearly equal periods a stated one is best, then the longest file's.
         stated = [recording.period for recording in self._recordings if recording.period in periods]
         self.period: float = next(period for period in stated + periods if period < 1.05 * min(periods))
@@ -105,7 +110,7 @@ class Capture:
         if clock is None:
             raise InputError(
                 f"{path}: no usable time ({recording.stamps.note}), and the site gives no frame period. "
-                f"Add frame_period_s or cfg to radar {radar.name!r} in {SITE_FILE}."
+                f"Add frame_period_s or cfg to radar {radar.name!r} in {self._site_file.name}."
             )
         if not recording.framed and recording.edges[-1]:
             raise InputError(f"{path}: nothing tells its frames apart. Add a column 'frame' or 'time'.")
@@ -130,7 +135,7 @@ class Capture:
                 raise InputError(
                     f"{self.folder}: the radars are not on one clock: {radars[0][0].file} starts at {start:.3f} s and "
                     f"{radar.file} at {times[0]:.3f} s. If they started together, add {times[0] - start:.3f} to the "
-                    f"clock_offset_s of radar {radars[0][0].name!r} in {SITE_FILE}."
+                    f"clock_offset_s of radar {radars[0][0].name!r} in {self._site_file.name}."
                 )
             end = max(end, times[-1])
         limit = min(MAX_UPDATES, max(FREE_UPDATES, MAX_UPDATES_PER_FRAME * sum(len(times) for _, times in radars)))
@@ -151,15 +156,14 @@ class Capture:
                 )
 
 
-def open_capture(folder: str | Path, progress: Progress = silent) -> Capture:
-    """Read a capture, given its folder or its ``site.yaml``."""
-    path = Path(folder)
-    return Capture(path.parent if path.name == SITE_FILE else path, progress)
+def open_capture(path: str | Path, progress: Progress = silent) -> Capture:
+    """Read a capture, given its folder, or a YAML file in that folder to take as its site."""
+    return Capture(Path(path), progress)
 
 
-def capture_files(folder: Path) -> list[Path]:
-    """The files of a capture, ``site.yaml`` first, whether or not those that it names exist yet. Reads no points."""
-    return _contents(folder)[1]
+def capture_files(path: Path) -> list[Path]:
+    """The files of a capture, its site first, whether or not those that it names exist yet. Reads no points."""
+    return _contents(path)[1]
 
 
 def write_capture(folder: Path, site: Site, tables: Iterable[pd.DataFrame], truth: pd.DataFrame | None = None) -> None:
@@ -183,24 +187,24 @@ def write_capture(folder: Path, site: Site, tables: Iterable[pd.DataFrame], trut
     write_site(site.model_copy(update={"radars": tuple(radars)}), folder / SITE_FILE)
 
 
-def _contents(folder: Path) -> tuple[Site, list[Path]]:
-    """The site and the files, all of which lie inside the folder."""
-    if not (folder / SITE_FILE).is_file():
-        what = (
-            f"there is no {SITE_FILE} in it" if folder.is_dir() else "not a folder" if folder.exists() else "not found"
-        )
-        raise InputError(f"{folder}: {what}. A capture is a folder with {SITE_FILE} and one file per radar.")
-    files = [_inside(folder, folder / SITE_FILE)]
-    site = read_site(files[0])
+def _contents(path: Path) -> tuple[Site, list[Path]]:
+    """The site and the files, all of which lie inside the site file's folder."""
+    site_file = path if path.suffix.lower() in SITE_SUFFIXES and not path.is_dir() else path / SITE_FILE
+    if not site_file.is_file():
+        what = f"there is no {SITE_FILE} in it" if path.is_dir() else "not a folder" if path.exists() else "not found"
+        raise InputError(f"{path}: {what}. A capture is a folder with {SITE_FILE} and one file per radar.")
+    folder = site_file.parent
+    files = [_inside(folder, site_file)]
+    site = read_site(site_file)
     for radar in site.radars:
         if radar.file is None:
             ported = radar.data_port or radar.command_port
             remedy = (
                 "A capture never opens a port: record this site with 'jcas record'" if ported else "Name its points"
             )
-            raise _fault(folder, radar, "file", f"missing. {remedy}")
+            raise _fault(site_file, radar, "file", f"missing. {remedy}")
         for field, name in radar.named_files().items():
-            files.append(_inside(folder, folder / name, f"{files[0]}: radar {radar.name!r}: {field}: {name!r}"))
+            files.append(_inside(folder, folder / name, f"{site_file}: radar {radar.name!r}: {field}: {name!r}"))
     if truth := _truth_file(folder, site):
         files.append(_inside(folder, truth))
     return site, list(dict.fromkeys(files))
@@ -221,5 +225,5 @@ def _inside(folder: Path, path: Path, label: str | None = None) -> Path:
     return path
 
 
-def _fault(folder: Path, radar: Radar, field: str, cause: str) -> InputError:
-    return InputError(f"{folder / SITE_FILE}: radar {radar.name!r}: {field}: {cause}.")
+def _fault(site_file: Path, radar: Radar, field: str, cause: str) -> InputError:
+    return InputError(f"{site_file}: radar {radar.name!r}: {field}: {cause}.")

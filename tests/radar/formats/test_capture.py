@@ -247,6 +247,28 @@ def test_a_link_cannot_lead_out_of_the_folder(tmp_path, name):
         open_capture(folder)
 
 
+@pytest.mark.parametrize("name", ["site.yaml", "calibrated.yaml", "Moved.YML"])
+def test_any_yaml_file_in_the_folder_can_be_the_site(tmp_path, name):
+    folder = tmp_path / "folder.yaml"
+    folder.mkdir()
+    (folder / "a.csv").write_text("time,x,y\n0,1,1\n0.1,1,1\n")
+    (folder / "truth.csv").write_text("time,target,x,y\n0,1,1,1\n")
+    site = "radars: [{name: a, file: %s, position: [0, 0, 1], clock_offset_s: %d}]"
+    (folder / "site.yaml").write_text(site % ("a.csv", 0))
+    assert times(open_capture(folder))[0] == 0
+
+    (folder / name).write_text(site % ("a.csv", 2))
+    capture = open_capture(folder / name)
+    assert (capture.folder, times(capture)[0], len(capture.truth)) == (folder, 2, 1)
+    assert capture.files == capture_files(folder / name) == [folder / name, folder / "a.csv", folder / "truth.csv"]
+    for file, cause in (("b.csv", "is not in the folder"), ("../a.csv", "leads outside")):
+        (folder / name).write_text(site % (file, 2))
+        with pytest.raises(InputError, match=f"{name}: radar 'a': file: .* {cause}"):
+            open_capture(folder / name)
+    with pytest.raises(InputError, match=r"other\.yaml: not found"):
+        open_capture(folder / "other.yaml")
+
+
 def test_real_and_independently_simulated_captures(test_data):
     mars = open_capture(test_data / "mars-one-person")
     np.testing.assert_allclose(times(mars), mars.truth["time"])
