@@ -66,7 +66,8 @@ def compare_whole() -> None:
     before = yardstick_ms()
     with tempfile.TemporaryDirectory() as home:
         start = time.perf_counter()
-        run("-m", "jcas_pipelines", "train", "paper", JCAS_HOME=home)
+        command = [sys.executable, "-m", "jcas_pipelines", "train", "paper"]
+        subprocess.run(command, env=os.environ | {"JCAS_HOME": home}, check=True)
         seconds = time.perf_counter() - start
     allowed = PAPER_STEPS * min(before, yardstick_ms()) / 1e3
     print(

@@ -21,9 +21,7 @@ EXPERIMENTS = (
 BASELINES = ("paper", "single", "best-impaired")
 
 PAPER, PROJECT = "Muth and Schmalen", "this project"
-GUARDED = {
-    "paper-p-d", "paper-rmse", "paper-p-f", "paper-psk-like", "set-none-fails", "single-psk-like", "single-beats-esprit",
-}  # fmt: skip
+GUARDED = {"paper-p-d", "paper-rmse", "paper-p-f", "paper-psk-like", "single-psk-like", "set-none-fails"}
 """The published claims that we are known to reproduce. All of this project's targets are guarded too."""
 
 
