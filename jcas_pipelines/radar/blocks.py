@@ -37,18 +37,19 @@ def read_head(path: Path, size: int) -> bytes:
 
 
 def read_blocks(path: Path, progress: Progress = silent, skip: int = 0) -> Iterator[bytes]:
-    """The content after ``skip`` bytes. A second thread reads and inflates one block ahead."""
+    """The content after ``skip`` bytes. A second thread reads and inflates one block ahead, if there is one."""
     with _opened(path) as (file, content), ThreadPoolExecutor(1) as reader:
         size, inflated = path.stat().st_size, 0
         content.read(skip)
-        ahead = reader.submit(content.read, BLOCK_BYTES)
-        while block := ahead.result():
+        block = content.read(BLOCK_BYTES)
+        while block:
             inflated, done = inflated + len(block), file.tell()
             if inflated > FREE_INFLATION_BYTES + MAX_INFLATION * done:
                 raise InputError(
                     f"{path}: it inflates to over {MAX_INFLATION} times its size, which no recording does. "
                     "If it is one, unpack it first."
                 )
-            ahead = reader.submit(content.read, BLOCK_BYTES)
+            ahead = reader.submit(content.read, BLOCK_BYTES) if len(block) == BLOCK_BYTES else None
             yield block
             progress(f"reading {path.name}", done, size)
+            block = ahead.result() if ahead else b""

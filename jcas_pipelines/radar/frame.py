@@ -1,7 +1,6 @@
 """One radar's frame, and the table form in which frames travel in bulk."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -79,10 +78,11 @@ def split_frames(table: "pd.DataFrame") -> Iterator[tuple[int, Frame]]:
     """Each frame of a points table, with the index of its radar."""
     radars, numbers, times = table["radar"].cat.codes.to_numpy(), table["frame"].to_numpy(), table["time"].to_numpy()
     points = np.stack([table[column].to_numpy(np.float32) for column in POINT_COLUMNS], axis=1)
-    edges = np.append(run_starts(radars, numbers, times), len(table)).tolist()
-    for start, end in pairwise(edges):
-        rows = points[start : start if np.isnan(points[start, 0]) else end]
-        yield int(radars[start]), Frame(int(numbers[start]), float(times[start]), rows)
+    starts = run_starts(radars, numbers, times)
+    ends = np.where(np.isnan(points[starts, 0]), starts, np.append(starts, len(table))[1:])
+    keys = radars[starts], numbers[starts].astype(np.int64), times[starts].astype(np.float64), starts, ends
+    for radar, number, time, start, end in zip(*(key.tolist() for key in keys), strict=True):
+        yield radar, Frame(number, time, points[start:end])
 
 
 def run_starts(*columns: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from jcas_pipelines.radar.csv.table import BLANKS, NUMBER, Table
 
 TIME_MEANINGS = ("time", *DATE_PARTS)
 
+_DATED = re.compile(r"\d[-/:_T ]\d|\d\.\d+\.\d")
 _TIME_OF_DAY = re.compile(r"(?:(\d{1,3}):)?(\d\d?):(\d\d?)(?:[.,:](\d+))?(?:\s*([ap])m)?$", re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"(\d{4})[-/._]?(\d\d)[-/._]?(\d\d)[ T_-](\d\d)[-_:.]?(\d\d)[-_:.]?(\d\d)(?:[-_:.,](\d+))?$")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|(?<!-)\d\d)\b,?")
@@ -27,9 +28,9 @@ class TimeColumn:
     def __init__(self, table: Table, day_first: bool | None = None) -> None:
         self._table = table
         self._split = "year" in table.columns
-        numbers = [bool(re.match(NUMBER, cell.replace(",", ".").replace("−", "-"))) for cell in table.sample("time")]
-        dated = not self._split and any(re.search(r"\d[-/:_T ]\d|\d\.\d+\.\d", cell) for cell in table.sample("time"))
-        self.texts = ("time",) if self._split or (dated and not all(numbers)) else ()
+        cells = set(table.sample("time"))
+        numbers = (re.match(NUMBER, cell.replace(",", ".").replace("−", "-")) for cell in cells)
+        self.texts = ("time",) if self._split or (any(map(_DATED.search, cells)) and not all(numbers)) else ()
         unit = table.columns["time"].unit if "time" in table.columns else ""
         self.in_seconds = bool(self.texts or unit)  # rather than in a unit that has to be inferred
         self._day_first = {"dmy": True, "mdy": False}.get(unit)

@@ -116,6 +116,6 @@ class CsvSource:
 
 def _holds_side_info(table: Table) -> bool:
     """Whole numbers beside a noise column are the firmware's own SNR, in 0.1 dB, as TI's script writes it."""
-    cells = table.sample("snr")
+    cells = table.sample("snr") if "noise" in table.offered else []
     whole = bool(cells) and not any(re.search(r"(\.|^-?\d+,)0*[1-9]", cell) for cell in cells)
-    return whole and "noise" in table.offered and not table.columns["snr"].unit
+    return whole and not table.columns["snr"].unit

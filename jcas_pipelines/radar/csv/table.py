@@ -35,7 +35,7 @@ class Table:
         self._block = b""
         head = read_head(path, HEAD_BYTES)
         lines = head.splitlines(keepends=True)[: MAX_TITLE_LINES + SAMPLE_ROWS]
-        texts = [line.decode("utf-8-sig", errors="replace") for line in lines]
+        texts = [line.decode(errors="replace").removeprefix("\ufeff") for line in lines]
         header, self.separator, names = self._find_header(texts[:MAX_TITLE_LINES], needs)
         filled = [line for line in range(header + 1, len(texts)) if not _NO_CONTENT.match(texts[line])]
         rows = self._split(texts[line] for line in filled)
@@ -62,8 +62,10 @@ class Table:
 
     def sample(self, meaning: str) -> list[str]:
         """The cells of the first rows that are not blank."""
-        place = self.columns[meaning].place if meaning in self.columns else self.width
-        cells = (row[place].strip() for row in self._rows if place < min(len(row), self.width))
+        if meaning not in self.columns:
+            return []
+        place = self.columns[meaning].place
+        cells = [row[place].strip() for row in self._rows if place < len(row)]
         return [cell for cell in cells if cell not in BLANKS]
 
     def factor(self, meaning: str) -> float:

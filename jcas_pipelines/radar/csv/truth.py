@@ -19,29 +19,40 @@ def read_truth(path: Path) -> pd.DataFrame:
     """``TRUTH_COLUMNS`` in time order. Targets that are not whole numbers are numbered from 1 as they appear."""
     table = Table(path, [("time", "x", "y"), ("year", "x", "y")], ("target", *TIME_MEANINGS))
     times = TimeColumn(table)
-    parts = [pd.DataFrame({"time": [], "target": pd.Series(dtype=object), "x": [], "y": []})]
+    targets: list[str] = []
+    parts = [np.empty((3, 0))]
     for block in table.blocks(("target", *times.texts)):
-        target = pc.utf8_trim_whitespace(block["target"]).to_pylist() if "target" in block else "1"
-        position = {axis: block[axis] * table.factor(axis) for axis in "xy"}
-        parts.append(pd.DataFrame({"time": times.seconds(block), "target": target, **position}))
-    truth = pd.concat(parts, ignore_index=True).dropna(subset=["x", "y"], how="all")  # nobody was there
+        parts.append(np.array([times.seconds(block), *(block[axis] * table.factor(axis) for axis in "xy")]))
+        named = "target" in block
+        targets += pc.utf8_trim_whitespace(block["target"]).to_pylist() if named else ["1"] * len(block["x"])
+    time, x, y = np.concatenate(parts, axis=1)
+    rows = np.flatnonzero(~(np.isnan(x) & np.isnan(y)))  # in the others, nobody was there
+    time, x, y = time[rows], x[rows], y[rows]
+    codes, names = pd.factorize(np.array(targets, object)[rows])
 
-    good = truth["time"].notna() & ~truth["target"].isin(BLANKS) & (truth[["x", "y"]].abs() <= MAX_EXTENT_M).all(axis=1)
-    if not good.all():
-        row = truth[~good].iloc[0]
+    bad = np.isnan(time) | np.isin(names, BLANKS)[codes] | ~(np.maximum(np.abs(x), np.abs(y)) <= MAX_EXTENT_M)
+    if bad.any():
+        i = bad.argmax()
         raise InputError(
-            f"{path}: data row {row.name + 1} lacks its time, target, x or y, or lies over {MAX_EXTENT_M:g} m away "
-            f"({', '.join(map(str, row))}). Complete or remove it."
+            f"{path}: data row {rows[i] + 1} lacks its time, target, x or y, or lies over {MAX_EXTENT_M:g} m away "
+            f"({time[i]}, {names[codes[i]]}, {x[i]}, {y[i]}). Complete or remove it."
         )
-    if not times.in_seconds:
-        truth["time"] = from_epoch_units(truth["time"].to_numpy())
-    labels = pd.to_numeric(truth["target"], errors="coerce")
-    whole = ((labels % 1 == 0) & (labels.abs() < 2**53)).all()
-    truth["target"] = np.asarray(labels if whole else pd.factorize(truth["target"])[0] + 1, np.int64)
-    truth = truth.drop_duplicates().sort_values("time", kind="stable", ignore_index=True)
-    if (twice := truth.duplicated(["time", "target"])).any():
-        raise InputError(
-            f"{path}: one target is in two places at time {truth['time'][twice].iloc[0]}. "
-            "Give each person their own number in the column 'target', and each sample its own time."
-        )
+    time = time if times.in_seconds else from_epoch_units(time)
+    order = np.argsort(time, kind="stable")
+    columns = (time, _numbered(names)[codes], x, y)
+    truth = pd.DataFrame({name: column[order] for name, column in zip(TRUTH_COLUMNS, columns, strict=True)})
+    if truth.duplicated(["time", "target"]).any():
+        truth = truth.drop_duplicates(ignore_index=True)
+        if (twice := truth.duplicated(["time", "target"])).any():
+            raise InputError(
+                f"{path}: one target is in two places at time {truth['time'][twice].iloc[0]}. "
+                "Give each person their own number in the column 'target', and each sample its own time."
+            )
     return truth
+
+
+def _numbered(names: np.ndarray) -> np.ndarray:
+    """The names as numbers if they all are whole ones, and else 1, 2, 3, ..."""
+    labels = pd.to_numeric(names, errors="coerce")
+    whole = ((np.abs(labels) < 2**53) & (labels == np.rint(labels))).all()
+    return np.asarray(labels if whole else np.arange(len(names)) + 1, np.int64)

@@ -190,7 +190,10 @@ def test_truth(tmp_path):
     assert read_truth(path).to_numpy().tolist() == [[0.1, 2, 0.5, 2], [0.2, 1, 1, 2.5]]
     path.write_text("time,target,x,y\n")
     assert read_truth(path).dtypes.to_dict() == {"time": float, "target": np.int64, "x": float, "y": float}
-    for rows, message in (("0,1,1,\n", "data row 1 lacks"), ("0,1,1,1\n0,1,2,2\n", "in two places")):
+    path.write_text("time,target,x,y\n1,7,1,1\n0,3.0,2,2\n1,7.0,1,1\n")
+    assert read_truth(path).to_numpy().tolist() == [[0, 3, 2, 2], [1, 7, 1, 1]]
+    lacking = ("0,1,1,\n", "data row 1 lacks"), ("0,,,\n1,,1,1\n", "data row 2 lacks")
+    for rows, message in (*lacking, ("0,1,1,1\n0,1,2,2\n", "in two places")):
         path.write_text("time,target,x,y\n" + rows)
         with pytest.raises(InputError, match=message):
             read_truth(path)
