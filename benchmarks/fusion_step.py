@@ -46,7 +46,7 @@ def clock():
 
 def scikit_learn_ms(site, updates):
     """Only the two fits are timed, with our radius, count and start, and so without GaussianMixture's k-means."""
-    cleaners = [Cleaner(site, index, FusionSettings()) for index in range(len(site.radars))]
+    cleaners = [Cleaner(site, index, FusionSettings(mode="federation")) for index in range(len(site.radars))]
     fitter, seconds = ScikitLearnFitter(), []
     for number, (_, frames) in enumerate(updates):
         clouds = [(cleaners[index](frame), cleaners[index].density) for index, frame in frames]

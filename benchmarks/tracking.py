@@ -2,9 +2,9 @@
 
 JCAS_TEST_DATA=FOLDER python benchmarks/tracking.py [SCENE ...]
 
-Needs the ``benchmarks`` extra. Both go from points in memory to a table of positions; a second ratio adds the reading
-of the files to both. The peer has the best of a small grid of settings for each scene; ours has its defaults, and runs
-every radar's node. The step is one update of all nodes. Times are CPU times.
+Needs the ``benchmarks`` extra. Both go from a capture's folder to a table of positions. They take turns, and each has
+the shortest wall-clock time of its runs. The peer has the best of a small grid of settings for each scene; ours has its
+defaults, and runs every radar's node. The step is one update of all nodes, in CPU time.
 """
 
 import datetime as dt
@@ -12,7 +12,6 @@ import os
 import sys
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -32,12 +31,13 @@ from stonesoup.types.state import GaussianState
 from stonesoup.updater.kalman import KalmanUpdater
 
 from jcas_pipelines.fusion.batch import fuse_capture
-from jcas_pipelines.fusion.cleaning import clean, clouds
+from jcas_pipelines.fusion.cleaning import clean_frames
 from jcas_pipelines.fusion.network import Network
 from jcas_pipelines.fusion.scoring import score
 from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.radar.capture import open_capture
 
+RUNS = 3
 PEER_SETTINGS = {  # period, eps, min_samples, coast_s
     "dense": (0.01, 0.07, 50, 0.3),
     "pair": (0.1, 0.12, 4, 1.0),
@@ -59,8 +59,8 @@ def room_points(folder):
     return pd.concat(tables)
 
 
-def peer(points, period, eps, min_samples, coast_s):
-    epoch = dt.datetime(2020, 1, 1)
+def peer(folder, period, eps, min_samples, coast_s):
+    points, epoch = room_points(folder), dt.datetime(2020, 1, 1)
     sensor = LinearGaussian(4, (0, 2), np.eye(2) * 0.07**2)
     updater = KalmanUpdater(sensor)
     predictor = KalmanPredictor(CombinedLinearGaussianTransitionModel([ConstantVelocity(1.0)] * 2))
@@ -90,22 +90,18 @@ def peer(points, period, eps, min_samples, coast_s):
     return pd.DataFrame(rows, columns=["time", "track", "x", "y"])
 
 
-def in_memory(folder):
-    capture = open_capture(folder)
-    tables = list(capture.tables())
-    return SimpleNamespace(site=capture.site, period=capture.period, truth=capture.truth, tables=lambda *_: tables)
-
-
-def timed(function, *arguments):
-    start = time.process_time()
+def timed(seconds, function, *arguments):
+    """Call the function, and append its wall-clock and CPU times to ``seconds``."""
+    wall, cpu = time.perf_counter(), time.process_time()
     result = function(*arguments)
-    return time.process_time() - start, result
+    seconds.append((time.perf_counter() - wall, time.process_time() - cpu))
+    return result
 
 
 def steps(capture):
     """Milliseconds of each update, and bytes of each message."""
     settings = FusionSettings()
-    frames = list(clouds(clean(capture.tables(), capture.site, settings), capture.site))
+    frames = list(clean_frames(capture.tables(), capture.site, settings))
     milliseconds, sizes, start = [], [], time.thread_time()
     for update in Network(capture.site, capture.period, settings).run(frames):
         milliseconds.append(1e3 * (time.thread_time() - start))
@@ -126,19 +122,19 @@ def main(data, scenes):
     capture, lossy = open_capture(data / "scenes/crossing"), FusionSettings(sidelink={"loss": 0.2, "delay_s": 0.05})
     print(f"crossing, 20% lost and 50 ms late: {accuracy(fuse_capture(capture, lossy).positions, capture)}\n")
     print("Accuracy is GOSPA / MAE / unresolved / switches; bytes are the mean / the most in a message.")
-    print("| Scene | Peer | Ours | Peer's time | Ours | Ratio | With reading | Step, median / 99% | Bytes |")
+    print("| Scene | Peer | Ours | Peer's time | Ours | Ratio | In CPU time | Step, median / 99% | Bytes |")
     print("|---" * 9 + "|")
     for scene in scenes:
         folder = data / "scenes" / scene
-        their_reading, points = timed(room_points, folder)
-        their_seconds, theirs = timed(peer, points, *PEER_SETTINGS[scene])
-        our_reading, capture = timed(in_memory, folder)
-        our_seconds, ours = timed(fuse_capture, capture)
+        capture, their_runs, our_runs = open_capture(folder), [], []
+        for _ in range(RUNS):
+            theirs = timed(their_runs, peer, folder, *PEER_SETTINGS[scene])
+            ours = timed(our_runs, fuse_capture, folder)
+        (their_seconds, their_cpu), (our_seconds, our_cpu) = np.min(their_runs, axis=0), np.min(our_runs, axis=0)
         milliseconds, sizes = steps(capture)
         print(
             f"| `{scene}` | {accuracy(theirs, capture)} | {accuracy(ours.positions, capture)} | {their_seconds:.1f} s "
-            f"| {our_seconds:.2f} s | {their_seconds / our_seconds:.0f} "
-            f"| {(their_reading + their_seconds) / (our_reading + our_seconds):.0f} "
+            f"| {our_seconds:.2f} s | {their_seconds / our_seconds:.1f} | {their_cpu / our_cpu:.1f} "
             f"| {np.median(milliseconds):.2f} / {np.percentile(milliseconds, 99):.2f} ms "
             f"| {np.mean(sizes):.0f} / {max(sizes)} |",
             flush=True,

@@ -6,8 +6,9 @@ from typing import Protocol
 
 import pandas as pd
 
-from jcas_pipelines.fusion.cleaning import clean, clouds
+from jcas_pipelines.fusion.cleaning import clean_frames, clouds
 from jcas_pipelines.fusion.network import BeforeFuse, Network
+from jcas_pipelines.fusion.node import Cloud
 from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.fusion.sidelink import Sidelink
 from jcas_pipelines.fusion.tables import Fused, TableBuilder
@@ -43,10 +44,22 @@ def fuse(
 
     Without a ``sidelink``, the link is the one of ``settings.sidelink``.
     """
+    return _fuse_clouds(clouds(cleaned, site), site, period, settings, sidelink, before_fuse, progress)
+
+
+def _fuse_clouds(
+    frames: Iterable[tuple[int, Cloud]],
+    site: Site,
+    period: float,
+    settings: FusionSettings,
+    sidelink: Sidelink | None,
+    before_fuse: BeforeFuse | None,
+    progress: Progress = silent,
+) -> Iterator[Fused]:
     network = Network(site, period, settings, sidelink, before_fuse)
     names = [radar.name for radar in site.radars]
     builder = TableBuilder(names, network.viewpoint)
-    for done, update in enumerate(network.run(clouds(cleaned, site)), start=1):
+    for done, update in enumerate(network.run(frames), start=1):
         if len(builder.times) + len(builder.frames) >= CHUNK_SIZE:
             yield builder.build()
             builder = TableBuilder(names, network.viewpoint)
@@ -69,5 +82,5 @@ def fuse_capture(
 
         capture = open_capture(capture, progress)
     settings = settings or FusionSettings()
-    cleaned = clean(capture.tables(progress), capture.site, settings)
-    return Fused.concat(fuse(cleaned, capture.site, capture.period, settings, sidelink, before_fuse))
+    frames = clean_frames(capture.tables(progress), capture.site, settings)
+    return Fused.concat(_fuse_clouds(frames, capture.site, capture.period, settings, sidelink, before_fuse))

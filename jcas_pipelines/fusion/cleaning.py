@@ -24,7 +24,10 @@ _NO_CLUSTER = np.full(1, -1, np.int32)
 
 
 class Cleaner:
-    """Cleans one radar's frames, in order. DBSCAN follows the density of the frames so far, never of later ones."""
+    """Cleans one radar's frames, in order. DBSCAN follows the density of the frames so far, never of later ones.
+
+    The tracked mode tells people from clutter itself, so there DBSCAN does not run and every label is -1.
+    """
 
     def __init__(self, site: Site, index: int, settings: FusionSettings) -> None:
         radar, margin = site.radars[index], settings.cleaning.room_margin_m
@@ -32,32 +35,36 @@ class Cleaner:
         extent = [site.room.x, site.room.y] if site.room else [(-math.inf, math.inf)] * 2
         self._bounds = np.array([(min(axis) - margin, max(axis) + margin) for axis in extent])
         self._settings = settings.cleaning
+        self._clustered = settings.mode != "tracked"
         self._fitter = make_fitter(settings.fitter)
         self._has_doppler = False
         self.density = Density()
 
     def __call__(self, frame: Frame) -> Cloud:
         """The frame in room coordinates, without placeholder rows and points outside the room."""
-        own = np.require(frame.points, np.float32, ["C", "W"])
+        own = np.ascontiguousarray(frame.points, np.float32)
+        points = _place(own if own.flags.writeable else own.copy(), self._pose, self._bounds)
+        clusters = self._cluster(frame, points) if self._clustered else None
+        return Cloud(frame.time, points, _NO_CLUSTER.repeat(len(points)) if clusters is None else clusters)
+
+    def _cluster(self, frame: Frame, points: np.ndarray) -> np.ndarray | None:
+        """The points' labels, or None while the radar sees nobody."""
         # Some exports fill a Doppler column with zeros, so zero means "static" only once something has moved.
-        self._has_doppler = self._has_doppler or bool((np.abs(own[:, 3]) > 0).any())
-        points, xy, moving = _place(own, self._pose, self._bounds, self._has_doppler and self._settings.drop_static)
+        self._has_doppler = self._has_doppler or bool((np.abs(frame.points[:, 3]) > 0).any())
+        xy, moving = _on_floor(points, self._has_doppler and self._settings.drop_static)
         self.density.add(frame.time, xy, moving)
         if not (self.density.occupied or self._settings.min_samples):
-            return Cloud(frame.time, points, np.full(len(points), -1, np.int32))
+            return None
         eps = self._settings.eps_m or self.density.eps
         clusters = self._fitter.cluster(xy, eps, self._settings.min_samples or self.density.min_samples)
         _drop_furniture(clusters, moving)
-        return Cloud(frame.time, points, clusters)
+        return clusters
 
 
 @njit(cache=True)
-def _place(
-    own: np.ndarray, pose: np.ndarray, bounds: np.ndarray, zero_is_static: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The valid points in the room, float32 (n, 5); their floor positions, float64 (n, 2); and which of them move."""
-    points, xy, moving = np.empty((len(own), 5), np.float32), np.empty((len(own), 2)), np.empty(len(own), np.bool_)
-    kept = 0
+def _place(own: np.ndarray, pose: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """The valid points in the room, float32 (n, 5)."""
+    points, kept = np.empty((len(own), 5), np.float32), 0
     for i in range(len(own)):
         x, y, z = own[i, 0], own[i, 1], 0.0 if math.isnan(own[i, 2]) else own[i, 2]
         # y is exactly 0 in a placeholder row, and where the firmware's angle estimates contradict each other.
@@ -68,10 +75,18 @@ def _place(
         if not (bounds[0, 0] <= points[kept, 0] <= bounds[0, 1] and bounds[1, 0] <= points[kept, 1] <= bounds[1, 1]):
             continue
         points[kept, 3], points[kept, 4] = own[i, 3], own[i, 4]
-        xy[kept, 0], xy[kept, 1] = points[kept, 0], points[kept, 1]
-        moving[kept] = not (zero_is_static and own[i, 3] == 0)
         kept += 1
-    return points[:kept], xy[:kept], moving[:kept]
+    return points[:kept]
+
+
+@njit(cache=True)
+def _on_floor(points: np.ndarray, zero_is_static: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The points' floor positions, float64 (n, 2), and which of them move."""
+    xy, moving = np.empty((len(points), 2)), np.empty(len(points), np.bool_)
+    for i in range(len(points)):
+        xy[i, 0], xy[i, 1] = points[i, 0], points[i, 1]
+        moving[i] = not (zero_is_static and points[i, 3] == 0)
+    return xy, moving
 
 
 @njit(cache=True)
@@ -102,6 +117,14 @@ def clean(tables: Iterable[pd.DataFrame], site: Site, settings: FusionSettings) 
         cleaned = to_table(frames, radars, [radar.name for radar in site.radars])
         cleaned["cluster"] = np.concatenate(clusters)
         yield cleaned
+
+
+def clean_frames(tables: Iterable[pd.DataFrame], site: Site, settings: FusionSettings) -> Iterator[tuple[int, Cloud]]:
+    """What ``clouds`` makes of ``clean``, without the tables in between."""
+    cleaners = [Cleaner(site, index, settings) for index in range(len(site.radars))]
+    for table in tables:
+        for index, frame in _frames(table, site):
+            yield index, cleaners[index](frame)
 
 
 def clouds(cleaned: Iterable[pd.DataFrame], site: Site) -> Iterator[tuple[int, Cloud]]:

@@ -13,7 +13,7 @@ class Cloud(NamedTuple):
 
     time: float
     points: np.ndarray  # float32 (n, 5): x, y, z in the room, Doppler (NaN when unknown) and SNR
-    clusters: np.ndarray  # int32 (n,): DBSCAN label, -1 for an outlier
+    clusters: np.ndarray  # int32 (n,): DBSCAN label, -1 for an outlier; the tracked mode neither makes nor reads them
 
 
 class Mixture(NamedTuple):
@@ -38,6 +38,7 @@ class Observation(NamedTuple):
     fit: Mixture
     message: bytes  # for the sidelink; empty when the mode sends nothing
     numbers: int = 0  # the message as the paper counts it, in 64-bit numbers; 0 where that count does not apply
+    points: int = 0  # how many the fit was given: DBSCAN's inliers, or in the tracked mode all
 
 
 class Node(Protocol):

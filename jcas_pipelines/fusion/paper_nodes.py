@@ -60,19 +60,21 @@ class LocalNode(_PaperNode):
     """A radar on its own: its mixture fit times the prior from its own last scene."""
 
     def observe(self, cloud: Cloud) -> Observation:
-        return Observation(self._observe(cloud)[0], b"")
+        fit, points, _ = self._observe(cloud)
+        return Observation(fit, b"", points=points)
 
     def fuse(self, time: float, messages: Sequence[bytes]) -> Estimate:
         own = self._receive(time, (), Kind.POSTERIOR)
         posterior = own[0].body.mixture if own else EMPTY
         return Estimate(posterior, self._scene.update(posterior, time))
 
-    def _observe(self, cloud: Cloud) -> tuple[Mixture, Message]:
-        """The fit, and the local posterior of equation 8."""
+    def _observe(self, cloud: Cloud) -> tuple[Mixture, int, Message]:
+        """The fit, the number of points in it, and the local posterior of equation 8."""
         fit = self._fitter.fit(cloud.points, cloud.clusters)
         points = int(np.count_nonzero(cloud.clusters >= 0))
         counts = [round(weight * points) for weight in fit.weights.tolist()]
-        return fit, self._keep(Kind.POSTERIOR, cloud.time, Posterior(self._scene.posterior(fit, cloud.time), counts))
+        posterior = Posterior(self._scene.posterior(fit, cloud.time), counts)
+        return fit, points, self._keep(Kind.POSTERIOR, cloud.time, posterior)
 
 
 class FederationNode(LocalNode):
@@ -82,8 +84,8 @@ class FederationNode(LocalNode):
     """
 
     def observe(self, cloud: Cloud) -> Observation:
-        fit, own = self._observe(cloud)
-        return Observation(fit, encode(own, self._wire), own.body.numbers)
+        fit, points, own = self._observe(cloud)
+        return Observation(fit, encode(own, self._wire), own.body.numbers, points)
 
     def fuse(self, time: float, messages: Sequence[bytes]) -> Estimate:
         current = self._receive(time, messages, Kind.POSTERIOR)
@@ -100,7 +102,8 @@ class CooperationNode(_PaperNode):
         sizes = np.bincount(cloud.clusters + 1, minlength=1)
         inliers = np.argsort(cloud.clusters, kind="stable")[sizes[0] :]
         own = self._keep(Kind.POINTS, cloud.time, Points(cloud.points[inliers, :3], sizes[1:].tolist()))
-        return Observation(self._fitter.fit(cloud.points, cloud.clusters), encode(own, self._wire), own.body.numbers)
+        fit = self._fitter.fit(cloud.points, cloud.clusters)
+        return Observation(fit, encode(own, self._wire), own.body.numbers, len(inliers))
 
     def fuse(self, time: float, messages: Sequence[bytes]) -> Estimate:
         pooled = [message.body for message in self._receive(time, messages, Kind.POINTS)]

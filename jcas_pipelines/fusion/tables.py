@@ -58,10 +58,9 @@ class TableBuilder:
         for index, cloud, observation in update.observations:
             self.frames.append((cloud.time, index))
             self._fits.append(observation.fit)
-            self._load[time, index][_POINTS] += int(np.count_nonzero(cloud.clusters >= 0))
-            self._count(time, index, observation.message, observation.numbers)
+            self._count(time, index, observation.message, observation.numbers, observation.points)
         if estimate.reply:
-            self._count(time, SERVER, estimate.reply, 0)
+            self._count(time, SERVER, estimate.reply, 0, 0)
         for packet in update.sent:
             self._load[time, packet.sender][_PACKETS] += 1
         for packet in update.delivered:
@@ -83,8 +82,9 @@ class TableBuilder:
         load |= zip(LOAD_COUNTS, counts.T, strict=True)
         return Fused(fits, posteriors, pd.DataFrame(positions), pd.DataFrame(load))
 
-    def _count(self, time: float, sender: int, message: bytes, numbers: int) -> None:
+    def _count(self, time: float, sender: int, message: bytes, numbers: int, points: int) -> None:
         counts = self._load[time, sender]
+        counts[_POINTS] += points
         counts[_MESSAGES] += bool(message)
         counts[_BYTES] += len(message)
         counts[_NUMBERS] += numbers

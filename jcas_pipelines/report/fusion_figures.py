@@ -53,9 +53,11 @@ def top_view(
         handles.append(Line2D([], [], color="0.5", marker="s", markersize=9, linestyle="", label="posterior"))
     if len(recent):
         inlier = recent["cluster"].to_numpy() >= 0
+        inlier |= not inlier.any()  # the tracked mode does not cluster
         radars = pd.Index([radar.name for radar in site.radars]).get_indexer(recent["radar"].astype(str))
         x, y = recent["x"].to_numpy(), recent["y"].to_numpy()
-        handles += axes.plot(x[~inlier], y[~inlier], ".", color="tan", markersize=3, label="outliers")
+        if not inlier.all():
+            handles += axes.plot(x[~inlier], y[~inlier], ".", color="tan", markersize=3, label="outliers")
         for colour in np.unique(radars % 10):
             shown = inlier & (radars % 10 == colour)
             axes.plot(x[shown], y[shown], ".", color=_COLOURS[colour], markersize=3, alpha=min(1, 600 / len(x) + 0.1))

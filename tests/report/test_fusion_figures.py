@@ -40,6 +40,14 @@ def test_the_top_view_shows_the_person_where_they_are():
     assert peak == pytest.approx((1, 2), abs=0.06)
 
 
+def test_points_without_labels_are_not_drawn_as_outliers():
+    cleaned, _ = fused(30)
+    assert "outliers" in lines(top_view(SITE, cleaned.assign(cluster=np.arange(len(cleaned)) % 2 - 1)))
+    unlabelled = lines(top_view(SITE, cleaned.assign(cluster=-1)))
+    assert "outliers" not in unlabelled
+    assert max(map(len, unlabelled.values())) >= 30
+
+
 def test_the_load_is_in_kilobits_a_second():
     figure = load_figure(fused(30)[1].load)
     figure.savefig(io.BytesIO(), format="png", dpi=40)

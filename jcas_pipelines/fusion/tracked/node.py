@@ -65,7 +65,8 @@ class TrackedNode:
         self._own.append(message)
         if self._settings.max_message_bytes:
             message = thin(message, self._settings.max_message_bytes)
-        return Observation(Mixture(fit[:, 0], fit[:, 1:4], fit[:, 4:].reshape(-1, 3, 3)), message)
+        mixture = Mixture(fit[:, 0], fit[:, 1:4], fit[:, 4:].reshape(-1, 3, 3))
+        return Observation(mixture, message, points=len(points))
 
     def add_bearings(self, radar: int, time: float, angles: ArrayLike, sigma: ArrayLike) -> None:
         """Give the next ``fuse`` the directions in which a sensor at radar ``radar`` saw something at ``time``.
@@ -90,10 +91,10 @@ class TrackedNode:
         reports = [_decode(bytes(message)) for message in (*self._own, *messages)]
         self._own.clear()
         reports.sort(key=itemgetter(0, 1))
-        for report in reports:
-            if abs(time - report.time) <= self._horizon and report.sender < len(self._radars):
-                advance(scene, tracks, min(report.time, time))
-                absorb(scene, tracks, self._radars, *report)
+        for then, sender, about, summaries in reports:
+            if abs(time - then) <= self._horizon and sender < len(self._radars):
+                advance(scene, tracks, min(then, time))
+                absorb(scene, tracks, self._radars, then, sender, about, summaries)
         advance(scene, tracks, time)
         while self._bearings:
             radar, then, angles, sigmas = self._bearings.popleft()

@@ -74,7 +74,9 @@ TABLES = (
         (
             *TIME,
             *RADAR,
-            *columns("points", "BIGINT", "its points that are not outliers"),
+            *columns(
+                "points", "BIGINT", "its points that were fitted: those that are not outliers, or all in `tracked` mode"
+            ),
             *columns("messages bytes", "BIGINT", "sent, each broadcast counted once"),
             *columns("numbers", "BIGINT", "the paper's count of 64-bit numbers for the same messages"),
             *columns("packets", "BIGINT", "sent, counted once for each receiver"),

@@ -8,14 +8,15 @@ from jcas_pipelines.radar.frame import Frame
 from jcas_pipelines.radar.site import Radar, Room, Site
 
 SITE = Site(room=Room(x=(0, 6), y=(0, 6)), radars=[Radar(name="west", position=(0, 3, 1.2), yaw_deg=-90)])
+FEDERATION = FusionSettings(mode="federation")
 
 
 def two_people(radar, time):
     return [(2, 2), (4, 3)]
 
 
-def cleaned(capture, **settings):
-    return pd.concat(clean(capture.tables(), capture.site, FusionSettings(**settings)))
+def cleaned(capture, settings=FEDERATION):
+    return pd.concat(clean(capture.tables(), capture.site, settings))
 
 
 def body(x, y, doppler, count=20):
@@ -24,7 +25,7 @@ def body(x, y, doppler, count=20):
 
 
 def clean_one(*parts, **cleaning):
-    return Cleaner(SITE, 0, FusionSettings(cleaning=cleaning))(Frame(0, 0.0, np.concatenate(parts)))
+    return Cleaner(SITE, 0, FusionSettings(mode="federation", cleaning=cleaning))(Frame(0, 0.0, np.concatenate(parts)))
 
 
 def test_points_move_into_the_room_and_impossible_ones_go():
@@ -42,6 +43,13 @@ def test_furniture_is_an_outlier_but_somebody_standing_is_not():
 @pytest.mark.parametrize("doppler", [0, np.nan])
 def test_a_radar_without_doppler_still_has_clusters(doppler):
     assert clean_one(body(0, 2, [doppler])).clusters.tolist() == [0] * 20
+
+
+def test_the_tracked_mode_gets_the_same_points_without_labels(record):
+    capture = record(two_people)
+    labelled = cleaned(capture)
+    assert labelled["cluster"].max() > 0
+    pd.testing.assert_frame_equal(cleaned(capture, FusionSettings()), labelled.assign(cluster=np.int32(-1)))
 
 
 def test_dbscan_can_be_fixed_by_hand():
@@ -65,9 +73,7 @@ def test_scattered_noise_forms_no_cluster(record, noise):
 def test_cleaning_is_causal_and_does_not_depend_on_chunks(record):
     capture = record(lambda radar, time: [(2, 2)] * (1 if time < 1 else 8))
     whole, early = cleaned(capture), capture.table["time"] < 1
-    parts = list(
-        clean([capture.table[early], capture.table[:0], capture.table[~early]], capture.site, FusionSettings())
-    )
+    parts = list(clean([capture.table[early], capture.table[:0], capture.table[~early]], capture.site, FEDERATION))
     pd.testing.assert_frame_equal(pd.concat(parts, ignore_index=True), whole)
 
 

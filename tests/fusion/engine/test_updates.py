@@ -39,6 +39,18 @@ def test_one_update_a_period_whatever_the_radars_own_periods(record, epoch):
 
 
 @pytest.mark.parametrize("mode", MODES)
+def test_a_capture_fuses_as_its_cleaned_tables_do_and_the_load_counts_the_points_fitted(record, mode):
+    capture, settings = record(walker), FusionSettings(mode=mode)
+    (table,) = clean(capture.tables(), capture.site, FEDERATION)
+    (stepwise,) = fuse([table], capture.site, capture.period, settings)
+    for one, other in zip(fuse_capture(capture, settings), stepwise, strict=True):
+        pd.testing.assert_frame_equal(one, other, check_exact=True)
+    inliers, points = (table["cluster"] >= 0).sum(), table["x"].count()
+    assert 0 < inliers < points
+    assert stepwise.load["points"].sum() == (points if mode == "tracked" else inliers)
+
+
+@pytest.mark.parametrize("mode", MODES)
 def test_later_frames_do_not_change_earlier_results(record, mode):
     capture, settings = record(walker, times=[np.arange(0.03 * i, 2, 0.1) for i in range(3)]), FusionSettings(mode=mode)
     whole = fuse_capture(capture, settings).positions
