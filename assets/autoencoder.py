@@ -1,6 +1,7 @@
 """Training and judging one experiment. Steps import torch themselves, so that loading the definitions is quick."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import dagster as dg
 import pandas as pd
@@ -27,9 +28,8 @@ def dataset(
 
     experiment = autoencoder_model.choose(config.experiment(context.partition_key))
     recipe, sets = experiment.model_dump(mode="json"), describe_dataset(experiment)
-    stored = store.write(
-        context, sets, config={"experiment": recipe}, seed=experiment.seed, input_hash=hash_data(recipe)
-    )
+    about = {"experiment": recipe, **autoencoder_model.own_code(experiment)}
+    stored = store.write(context, sets, config=about, seed=experiment.seed, input_hash=hash_data(recipe))
     return output(stored, dataset_figure(experiment), sets=sets, seed=experiment.seed, receiver=experiment.receiver)
 
 
@@ -46,8 +46,11 @@ def _stage(number: int, previous: str, trains: str) -> dg.AssetsDefinition:
     ) -> dg.Output:
         from jcas_pipelines.report.autoencoder_figures import training_figure
 
-        history, files = autoencoder_model.train(number, start, reporter())
-        last = {name: float(value) for name, value in history.iloc[-1].drop(["stage", "epoch"]).items()}
+        if done := store.leftover(context, start):
+            history, files = done.frame(), {path.name: path.read_bytes() for path in done.folder.iterdir()}
+        else:
+            history, files = autoencoder_model.train(number, start, reporter())
+        last: dict[str, Any] = {name: float(value) for name, value in history.iloc[-1].drop(["stage", "epoch"]).items()}
         return output(store.write(context, history, files=files), training_figure(history), **last)
 
     return stage
@@ -82,9 +85,8 @@ def snapshot_sweep(
     context: dg.AssetExecutionContext, stage_3: Stored, autoencoder_model: AutoencoderModel, store: Store
 ) -> dg.Output:
     """One row per sensing metric and number of snapshots."""
-    from jcas_pipelines.report.autoencoder_figures import snapshot_figure
-
     from jcas_pipelines.autoencoder import validation
+    from jcas_pipelines.report.autoencoder_figures import snapshot_figure
 
     sweep = validation.snapshot_sweep(autoencoder_model.load(stage_3), reporter())
     return output(store.write(context, sweep), snapshot_figure(sweep), figures=_wide(sweep, "snapshots"))

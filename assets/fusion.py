@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 import dagster as dg
 import pandas as pd
@@ -38,7 +39,7 @@ def read_capture(context: dg.AssetExecutionContext, radar_reader: RadarReader, s
         "has_truth": capture.truth is not None,
         "simulated": reading.simulated,
     }
-    origin = {"config": config, "seed": reading.seed, "input_hash": reading.input_hash}
+    origin: dict[str, Any] = {"config": config, "seed": reading.seed, "input_hash": reading.input_hash}
     points = store.write(context, capture.tables(reporter()), "radar_capture", **origin)
     reading.verify()
     radars = capture.statistics()

@@ -40,8 +40,7 @@ class Watched:
     since: float  # when that listing was first seen
     settled: bool = False  # nothing more to do until the listing changes
     run_key: str | None = None  # of a run whose end has not been seen yet
-    content: str | None = None  # a hash of what the last run was given
-    attempts: int = 0  # runs on that content
+    attempts: int = 0  # runs since the listing last changed
 
 
 @dg.sensor(job=fuse_capture, minimum_interval_seconds=5, default_status=dg.DefaultSensorStatus.RUNNING)
@@ -76,14 +75,15 @@ def capture_inbox(context: dg.SensorEvaluationContext, inbox_rules: InboxRules) 
 def _look_at(folder: Path, state: Watched, rules: InboxRules, instance: dg.DagsterInstance) -> dg.RunRequest | None:
     """Bring ``state`` up to date, and ask for a run if the folder needs one now."""
     if (listing := _listing(folder)) != state.listing:
-        state.listing, state.since, state.settled = listing, time.time(), False
+        state.listing, state.since, state.settled, state.attempts = listing, time.time(), False, 0
         return None
     if state.run_key is not None:  # one run at a time, or an older content could finish last
-        runs = instance.get_runs(dg.RunsFilter(tags={"dagster/run_key": state.run_key}), limit=1)
-        if runs and not runs[0].is_finished:
+        run = next(iter(instance.get_runs(dg.RunsFilter(tags={"dagster/run_key": state.run_key}), limit=1)), None)
+        if run and not run.is_finished:
             return None
-        if runs and (runs[0].is_success or fault_of(instance, runs[0].run_id).bad_input):
-            state.attempts = ATTEMPTS
+        if run and state.attempts:  # it was given the files as they are now
+            cancelled = run.status == dg.DagsterRunStatus.CANCELED
+            state.settled = cancelled or fault_of(instance, run.run_id).bad_input
         state.run_key = None
     unchanged_s = time.time() - state.since
     if state.settled or unchanged_s < rules.settle_s:
@@ -94,8 +94,6 @@ def _look_at(folder: Path, state: Watched, rules: InboxRules, instance: dg.Dagst
         if unchanged_s < rules.incomplete_s:
             return None
         content = listing
-    if content != state.content:
-        state.content, state.attempts = content, 0
     capture_id = register_capture(folder)
     fused = latest(home(), Partition.of("captures", capture_id), "positions")
     if state.attempts >= ATTEMPTS or (fused is not None and fused.provenance["input_hash"] == content):

@@ -7,6 +7,8 @@ import pandas as pd
 
 from assets.outputs import table
 from assets.partitions import nights
+from jcas_pipelines.home import home
+from jcas_pipelines.store.activity import at_work
 from resources.progress import reporter
 from resources.readers import SerialReader
 
@@ -39,7 +41,8 @@ def nightly_reproduction(context: dg.ScheduleEvaluationContext) -> dg.RunRequest
 @dg.op(pool="radar", out=dg.Out(dg.Nothing))
 def record(context: dg.OpExecutionContext, serial_reader: SerialReader) -> None:
     """Record the site's radars into the inbox, where the sensor finds the capture."""
-    recorded = serial_reader.record(reporter())
+    with at_work(home(), context.run.run_id):  # so that a killed recording does not keep its place in the pool
+        recorded = serial_reader.record(reporter())
     radars = pd.DataFrame(recorded.radars)
     radars["gaps"] = radars["gaps"].map(len)
     context.add_output_metadata({"capture": dg.MetadataValue.path(recorded.folder), "radars": table(radars)})

@@ -6,6 +6,7 @@ from typing import Any
 
 import dagster as dg
 import pandas as pd
+from filelock import FileLock
 from pydantic import Field
 
 from assets.outputs import STORE, options, output
@@ -33,9 +34,11 @@ CHECKS = [
 class NightConfig(StrictConfig):
     """A night other than the full one."""
 
-    presets: list[str] | None = Field(None, description="The experiments to train; by default all that claims need")
+    presets: list[str] | None = Field(
+        default=None, description="The experiments to train; by default all that claims need"
+    )
     settings: dict[str, Any] = Field(default={}, description="Changes to every experiment")
-    scene: str = Field("simulated-paper", description="The built-in capture for the fusion paper's experiments")
+    scene: str = Field(default="simulated-paper", description="The built-in capture for the fusion paper's experiments")
 
 
 class RobustnessConfig(StrictConfig):
@@ -60,7 +63,8 @@ def nightly_runs(context: dg.AssetExecutionContext, config: NightConfig, store: 
         tasks[preset] = Task.training(register_experiment(name, None, experiment), experiment)
     study = ["study", config.scene, "--seed", str(seed)]
     tasks[config.scene] = Task(study, Partition.of("captures", config.scene), "mode_accuracy")
-    run_all(list(tasks.values()), reporter())
+    with FileLock(home() / ".nightly.lock"):  # all nights train under the same ids
+        run_all(list(tasks.values()), reporter())
     rows = pd.DataFrame(
         [
             (t.partition.line, preset, t.partition.ids[0], seed, t.run_id, t.seconds, t.error)

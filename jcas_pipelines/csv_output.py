@@ -13,6 +13,9 @@ import pyarrow.csv
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.files import atomic
 
+FORMULA = r"^([=+\-@\t\r])"
+"""How text starts that a spreadsheet would run."""
+
 
 def refuse_overwrite(out: Path, inputs: Iterable[Path]) -> None:
     """Refuse an output that is one of the command's own inputs, under any name, or that is not a plain file."""
@@ -57,5 +60,5 @@ def _cells(column: pd.Series) -> pa.Array:
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
     if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
-        return pc.replace_substring_regex(cells, r"^([=+\-@\t\r])", r"'\1")
+        return pc.replace_substring_regex(cells, FORMULA, r"'\1")
     return cells

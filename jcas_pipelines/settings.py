@@ -152,8 +152,8 @@ def parse_overrides(pairs: list[str]) -> dict[str, Any]:
         if not equals or not key.strip():
             raise InputError(f"{pair!r} is not a setting. Write KEY=VALUE.")
         try:
-            value = yaml.safe_load(text)
-        except yaml.YAMLError as error:
+            value = yaml.load(text, _Loader)
+        except (yaml.YAMLError, ValueError) as error:
             raise InputError(f"{pair!r}: the value is not valid YAML. Quote it.") from error
         for part in reversed(key.strip().split(".")):
             value = {part: value}

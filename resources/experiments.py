@@ -24,7 +24,7 @@ from resources.strict import StrictConfig
 class ExperimentConfig(StrictConfig):
     """The launchpad's choice of experiment. With nothing set, it is the one that the partition is named after."""
 
-    preset: str | None = Field(None, description="A preset's name or a YAML file")
+    preset: str | None = Field(default=None, description="A preset's name or a YAML file")
     seed: int | None = None
     settings: dict[str, Any] = Field(default={}, description="Changes, such as {training: {radar_weight: 0.5}}")
 

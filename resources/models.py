@@ -1,5 +1,6 @@
 """The models as resources: which autoencoder receiver is trained, and how points become positions."""
 
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from jcas_pipelines.home import home
 from jcas_pipelines.progress import Progress
 from jcas_pipelines.settings import merge, validate
 from jcas_pipelines.store.parquet import Stored
+from jcas_pipelines.store.provenance import hash_files
 from resources.strict import StrictResource
 
 if TYPE_CHECKING:
@@ -24,13 +26,25 @@ CHECKPOINT = "checkpoint.safetensors"
 class AutoencoderModel(StrictResource):
     """Builds, trains and loads the networks. Torch is imported only when one of those happens."""
 
-    receiver: str | None = Field(None, description="paper, unfolded or module:callable; by default the experiment's")
+    receiver: str | None = Field(
+        default=None, description="paper, unfolded or module:callable; by default the experiment's"
+    )
 
     def choose(self, experiment: Experiment) -> Experiment:
         """The experiment with this resource's receiver."""
         if self.receiver is None:
             return experiment
         return validate(Experiment, experiment.model_dump() | {"receiver": self.receiver}, "autoencoder_model")
+
+    def own_code(self, experiment: Experiment) -> dict[str, str]:
+        """For the provenance: a hash of the file of a user's own receiver. An edited one never resumes an old run."""
+        from jcas_pipelines.autoencoder.receiver import BUILT_IN, receiver_factory
+
+        if experiment.receiver in BUILT_IN:
+            return {}
+        receiver_factory(experiment)
+        file = getattr(sys.modules.get(experiment.receiver.partition(":")[0]), "__file__", None)
+        return {"receiver_hash": hash_files([Path(file)])} if file else {}
 
     def train(self, stage: int, previous: Stored, progress: Progress) -> tuple[pd.DataFrame, dict[str, bytes]]:
         """Train one stage from the dataset or the stage before. Returns the history and the files to keep with it."""
@@ -41,7 +55,8 @@ class AutoencoderModel(StrictResource):
         experiment = experiment_of(previous)
         factory = receiver_factory(experiment)
         start = None if stage == STAGES[0] else Checkpoint.from_bytes((previous.folder / CHECKPOINT).read_bytes())
-        checkpoint, history = train_stage(experiment, stage, start, home() / "resume", progress, factory)
+        resume = home() / "resume" / previous.config.get("receiver_hash", "")
+        checkpoint, history = train_stage(experiment, stage, start, resume, progress, factory)
         files = {CHECKPOINT: checkpoint.to_bytes()}
         if stage == STAGES[-1]:
             with TemporaryDirectory() as folder:
@@ -60,8 +75,8 @@ class AutoencoderModel(StrictResource):
 class FusionModel(StrictResource):
     """The mixture fitter and the fusion mode."""
 
-    mode: str = Field("tracked", description="tracked, federation, cooperation or local")
-    fitter: str = Field("compiled", description="compiled or scikit-learn")
+    mode: str = Field(default="tracked", description="tracked, federation, cooperation or local")
+    fitter: str = Field(default="compiled", description="compiled or scikit-learn")
     overrides: dict[str, Any] = Field(default={}, description="Any other fusion setting")
 
     @property

@@ -46,8 +46,10 @@ class RadarReader(StrictResource):
 class ReplayReader(RadarReader):
     """Reads capture folders: raw TI recordings and CSV files. It never opens a port."""
 
-    folder: str | None = Field(None, description="A capture folder; by default the one that the partition stands for")
-    seed: int | None = Field(None, description="For the built-in captures, which are simulated")
+    folder: str | None = Field(
+        default=None, description="A capture folder; by default the one that the partition stands for"
+    )
+    seed: int | None = Field(default=None, description="For the built-in captures, which are simulated")
 
     def read(self, capture_id: str, progress: Progress) -> Reading:
         if self.folder:
@@ -61,7 +63,7 @@ class ReplayReader(RadarReader):
 class SimulatedReader(RadarReader):
     """Simulates the capture."""
 
-    scenario: str = Field("demo", description="A preset of the simulator, or a YAML file")
+    scenario: str = Field(default="demo", description="A preset of the simulator, or a YAML file")
     seed: int | None = None
 
     def read(self, capture_id: str, progress: Progress) -> Reading:
@@ -75,9 +77,9 @@ class SerialReader(RadarReader):
     """Records a site's radars through pyserial into the inbox, and reads that recording."""
 
     site: str = Field(description="A site file that names each radar's ports and profile")
-    seconds: float = Field(30.0, description="How long to record")
-    range_db: float | None = Field(None, description="The CFAR range threshold; by default the profile's")
-    doppler_db: float | None = Field(None, description="The CFAR Doppler threshold; by default the profile's")
+    seconds: float = Field(default=30.0, description="How long to record")
+    range_db: float | None = Field(default=None, description="The CFAR range threshold; by default the profile's")
+    doppler_db: float | None = Field(default=None, description="The CFAR Doppler threshold; by default the profile's")
 
     def record(self, progress: Progress) -> "Recorded":
         """Record, and publish the capture to the inbox."""

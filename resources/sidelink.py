@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 class Sidelink(StrictResource):
     """Without a ``model``, the link of the fusion settings: ideal, or with their loss and delay."""
 
-    model: str | None = Field(None, description="A trained model's folder: messages cross its simulated JCAS link")
+    model: str | None = Field(
+        default=None, description="A trained model's folder: messages cross its simulated JCAS link"
+    )
     jcas: dict[str, Any] = Field(default={}, description="That link's comm_snr_db, symbols, code_rate and seed")
 
     def open(self) -> tuple["JcasSidelink | None", dict[str, Any]]:

@@ -13,7 +13,7 @@ from jcas_pipelines.store.activity import at_work
 from jcas_pipelines.store.catalogue import refresh
 from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.parquet import Draft, Stored
-from jcas_pipelines.store.provenance import Origin
+from jcas_pipelines.store.provenance import Origin, code_version
 from jcas_pipelines.store.results import Result
 from jcas_pipelines.store.schema import KEYS
 from jcas_pipelines.store.tables import TABLES
@@ -72,6 +72,13 @@ class ResultStore(dg.IOManager):
         draft.attach(files or {})
         return draft.close()
 
+    def leftover(self, context: dg.AssetExecutionContext, source: Stored) -> Stored | None:
+        """The running asset's table, if a run that died later had made it from the same input with the same code."""
+        table, same = context.asset_key.path[-1], ("input_hash", "config", "code_version")
+        result = Result(home(), partition_of(table, context.partition_key), context.run.run_id)
+        wanted = source.provenance | {"code_version": code_version()}
+        return next((s for s in result.leftovers(table) if all(s.provenance[key] == wanted[key] for key in same)), None)
+
     def handle_output(self, context: dg.OutputContext, obj: Stored) -> None:
         table = context.asset_key.path[-1]
         if not isinstance(obj, Stored) or obj.path.stem != table:
@@ -99,11 +106,16 @@ Store = dg.ResourceParam[ResultStore]
 """How an asset asks for the store."""
 
 
-@dg.io_manager(description="The write-once Parquet store and its DuckDB catalogue, under JCAS_HOME.")
-def result_store(context: dg.InitResourceContext) -> Iterator[ResultStore]:
+def _open_store(context: dg.InitResourceContext) -> Iterator[ResultStore]:
     refresh(home())
     with at_work(home(), context.run.run_id if context.run else "no-run"):
         yield ResultStore()
+
+
+result_store = dg.IOManagerDefinition(
+    _open_store,  # type: ignore[arg-type]  # Dagster runs a generator as a context manager, as for any resource
+    description="The write-once store under JCAS_HOME.",
+)
 
 
 def _planned(step: Any, partition: Partition) -> set[str]:

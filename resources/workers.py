@@ -32,6 +32,7 @@ class Task:
     input_hash: str | None = None  # where known: a finished result of this input and this code is not computed again
     settings: Experiment | None = None  # written to a file, which becomes the last argument
     seconds: float = 0.0
+    run_id: str | None = None
     error: str | None = None
 
     @classmethod
@@ -40,17 +41,23 @@ class Task:
         partition, recipe = Partition.of("experiments", experiment_id), experiment.model_dump(mode="json")
         return cls(["train", "--name", experiment_id], partition, "baselines", hash_data(recipe), experiment)
 
-    @property
-    def run_id(self) -> str | None:
-        """The run that holds this task's tables."""
-        stored = None if self.error else latest(home(), self.partition, self.table)
-        return None if stored is None else stored.provenance["run_id"]
-
     def already_done(self) -> bool:
-        """Whether the store has exactly this result."""
+        """Whether the store has exactly this result. A user's own receiver may have been edited, so that never is."""
         stored = latest(home(), self.partition, self.table)
         wanted = {"input_hash": self.input_hash, "code_version": code_version()}
-        return stored is not None and wanted.items() <= stored.provenance.items()
+        if stored is None or "receiver_hash" in stored.config or not wanted.items() <= stored.provenance.items():
+            return False
+        self.run_id = stored.provenance["run_id"]
+        return True
+
+    def conclude(self, status: int, log: Path) -> None:
+        """Note which run holds the tables, or else what the command said."""
+        stored = latest(home(), self.partition, self.table)
+        if status == 0 and stored is not None:
+            self.run_id = stored.provenance["run_id"]
+        else:
+            said = log.read_text(encoding="utf-8", errors="replace").rpartition("jcas: ")
+            self.error = said[2].strip() if said[1] else f"it ended with status {status}"
 
 
 def run_all(tasks: Sequence[Task], progress: Progress, workers: int | None = None) -> None:
@@ -69,9 +76,7 @@ def run_all(tasks: Sequence[Task], progress: Progress, workers: int | None = Non
                     running.remove(entry)
                     task, process, log, began = entry
                     task.seconds = time.monotonic() - began
-                    if process.returncode:
-                        said = log.read_text(encoding="utf-8", errors="replace").rpartition("jcas: ")
-                        task.error = said[2].strip() if said[1] else f"it ended with status {process.returncode}"
+                    task.conclude(process.returncode, log)
                 names = ", ".join(task.partition.ids[0] for task, *_ in running)
                 progress(f"running {names}", len(tasks) - len(waiting) - len(running), len(tasks))
         finally:

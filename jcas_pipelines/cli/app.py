@@ -1,7 +1,6 @@
 """The list of commands. Each is the function of that name in the module of that name."""
 
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -19,5 +18,4 @@ def jcas() -> None:
 
 
 for name in COMMANDS:
-    if find_spec(f"jcas_pipelines.cli.{name}"):
-        app.command()(getattr(import_module(f"jcas_pipelines.cli.{name}"), name))
+    app.command()(getattr(import_module(f"jcas_pipelines.cli.{name}"), name))

@@ -15,10 +15,10 @@ def export(
 ) -> None:
     """Write one self-contained DuckDB file with real tables, to keep or to send."""
     from jcas_pipelines.cli.terminal import progress_bar
-    from jcas_pipelines.home import home
+    from jcas_pipelines.home import used_home
     from jcas_pipelines.store import catalogue
 
     path = out or file or Path("export.duckdb")
     with progress_bar() as progress:
-        catalogue.export(home(), path, history, progress)
+        catalogue.export(used_home(), path, history, progress)
     typer.echo(path)

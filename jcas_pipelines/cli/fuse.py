@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from jcas_pipelines.cli.options import Capture, Overrides
+from jcas_pipelines.cli.running import Mode
 
 
 def fuse(
     capture: Capture,
-    mode: Annotated[str | None, typer.Option(help="tracked (the default), federation, cooperation or local.")] = None,
+    mode: Mode = None,
     overrides: Overrides = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Also write the positions here.")] = None,
 ) -> None:

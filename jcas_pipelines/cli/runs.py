@@ -64,7 +64,7 @@ def fuse_capture(folder: Path, mode: str | None = None, overrides: Sequence[str]
 
 def capture_partition(folder: Path) -> Partition:
     """The partition of a capture folder, or of a built-in capture."""
-    if str(folder) in BUILT_IN:
+    if _built_in(folder):
         return Partition.of("captures", str(folder))
     capture_files(folder)  # what is no capture gets no partition
     return Partition.of("captures", register_capture(folder))
@@ -74,18 +74,14 @@ def ensure_read(folder: Path) -> Partition:
     """The partition of a capture, which is fused first unless the store already has these very points."""
     partition = capture_partition(folder)
     stored = latest(home(), partition, "radar_capture")
-    if (
-        stored is None
-        or str(folder) in BUILT_IN
-        or stored.provenance["input_hash"] != hash_files(capture_files(folder))
-    ):
+    if stored is None or _built_in(folder) or stored.provenance["input_hash"] != hash_files(capture_files(folder)):
         run("fuse_capture", partition)
     return partition
 
 
 def protect(folder: Path, out: Path | None) -> None:
     """Refuse an output file that is one of the capture's own."""
-    if out is not None and str(folder) not in BUILT_IN:
+    if out is not None and not _built_in(folder):
         refuse_overwrite(out, capture_files(folder))
 
 
@@ -107,6 +103,10 @@ def train_experiment(experiment_id: str, experiment: Experiment) -> Tables:
     """Train and judge an experiment."""
     config = {"ops": {"dataset": {"config": {"settings": experiment.model_dump(mode="json")}}}}
     return run("train_experiment", Partition.of("experiments", experiment_id), config)
+
+
+def _built_in(folder: Path) -> bool:
+    return str(folder) in BUILT_IN and not folder.exists()
 
 
 def _execute(job: str, key: str, config: dict[str, Any], instance: dg.DagsterInstance) -> Any:

@@ -1,9 +1,11 @@
 """``jcas sql``: query the results."""
 
 import csv
+import io
 import re
 import sys
-from typing import TYPE_CHECKING, Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,7 +13,6 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 SHOWN_ROWS = 100
-FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
 
 
 def sql(query: Annotated[str, typer.Argument(help='DuckDB SQL, such as "from positions" or "show tables".')]) -> None:
@@ -24,8 +25,12 @@ def sql(query: Annotated[str, typer.Argument(help='DuckDB SQL, such as "from pos
 
     if not query.strip(" \t\n;"):
         raise InputError('the query is empty. Try jcas sql "show tables".')
+    if not (home() / "store").exists():
+        typer.echo(f"jcas: {home()} holds no results yet. Set JCAS_HOME if they are elsewhere.", err=True)
     with connect(home(), query) as connection:
         try:
+            if any(last.type == duckdb.StatementType.CREATE for last in connection.extract_statements(query)[-1:]):
+                raise InputError("jcas sql keeps nothing. To add a table of your own, open results.duckdb with DuckDB.")
             connection.execute(query)
             if connection.description:
                 (_show if sys.stdout.isatty() else _write_csv)(connection)
@@ -49,7 +54,11 @@ def _write_csv(answer: "DuckDBPyConnection") -> None:
     """Single-precision values keep their short form, and text that a spreadsheet would run gets an apostrophe."""
     import numpy as np
 
-    spellings = {"FLOAT": np.float32, "VARCHAR": lambda text: f"'{text}" if FORMULA.match(text) else text}
+    from jcas_pipelines.csv_output import FORMULA
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    spellings: dict[str, Any] = {"FLOAT": np.float32, "VARCHAR": partial(re.compile(FORMULA).sub, r"'\1")}
     spell = [spellings.get(str(column[1])) for column in answer.description]
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(column[0] for column in answer.description)

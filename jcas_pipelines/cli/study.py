@@ -20,6 +20,7 @@ def study(
     from jcas_pipelines.report.page import write_page
     from jcas_pipelines.report.sections import study_section, table_one
 
+    runs.protect(capture, out)
     config = runs.fusion_config(None, overrides or [])
     config["resources"]["radar_reader"] = {"config": {"seed": seed}}
     partition = runs.capture_partition(capture)

@@ -1,5 +1,6 @@
 """``jcas sweep``: one setting at several values and seeds."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,6 +23,7 @@ def sweep(
     import pandas as pd
 
     from jcas_pipelines.cli import terminal
+    from jcas_pipelines.csv_output import refuse_overwrite
     from jcas_pipelines.errors import RunError
     from jcas_pipelines.home import home
     from jcas_pipelines.report.page import write_page
@@ -31,6 +33,8 @@ def sweep(
     from resources.experiments import register_experiment
     from resources.workers import Task, run_all
 
+    if out is not None:
+        refuse_overwrite(out, [Path(source)])
     ids = [register_experiment(each.name, f"sweep {each.digest}", each) for each in plan.experiments]
     tasks = list(map(Task.training, ids, plan.experiments))
     with terminal.progress_bar() as progress:

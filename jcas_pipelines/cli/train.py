@@ -27,6 +27,7 @@ def train(
     if out is not None and out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file, and a model is a folder. Choose another --out.")
 
+    from jcas_pipelines.autoencoder.model import MODEL_FILE, SETTINGS_FILE
     from jcas_pipelines.cli import runs, terminal
     from jcas_pipelines.files import copy_files
     from jcas_pipelines.store.layout import safe_id
@@ -34,6 +35,10 @@ def train(
     from resources.experiments import register_experiment
     from resources.models import CHECKPOINT
 
+    if out is not None and (out / SETTINGS_FILE).exists() and not (out / MODEL_FILE).exists():
+        raise InputError(
+            f"{out / SETTINGS_FILE} is yours, and saving the model would replace it. Choose another --out."
+        )
     origin = None
     if name is None:
         file = source.lower() if source.lower() in preset_names() else str(locate(source).resolve())

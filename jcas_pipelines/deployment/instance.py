@@ -12,9 +12,6 @@ from filelock import FileLock
 from jcas_pipelines.home import home
 
 FOLDER = Path(__file__).parent
-_OWN_TERMINAL = {  # a command's output goes to its terminal; copying it into the run's log would cost four processes
-    "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
-}
 
 
 class HomeInstance(DagsterInstance):
@@ -37,4 +34,13 @@ def open_instance() -> DagsterInstance:
     with FileLock(home() / ".dagster.lock"):  # two processes must not both create its databases
         if is_dagster_home_set():
             return DagsterInstance.get()
-        return DagsterInstance.from_ref(InstanceRef.from_dir(str(FOLDER), overrides=_OWN_TERMINAL))
+        return DagsterInstance.from_ref(InstanceRef.from_dir(str(FOLDER), overrides=_for_commands()))
+
+
+def _for_commands() -> dict[str, Any]:
+    """A quicker way into the same event log, and no copy of the terminal's output, which would cost four processes."""
+    events = {"base_dir": str(home() / "dagster" / "history" / "runs")}
+    return {
+        "event_log_storage": {"module": f"{__package__}.event_log", "class": "OpenEventLog", "config": events},
+        "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
+    }

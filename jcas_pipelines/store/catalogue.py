@@ -33,13 +33,14 @@ def refresh(home: Path) -> None:
     views = _views(root)
     signature, built = hash_data(views), root / "catalogue.sha256"
     with FileLock(root / ".lock"):
-        if path.exists() and built.exists() and built.read_text() == signature:
+        present = path.exists() and path.stat().st_size > 0
+        if present and built.exists() and built.read_text() == signature:
             return
         import duckdb
 
         _seed(root)
         script = "".join(f"CREATE OR REPLACE VIEW {name} AS {select};" for name, select in views.items())
-        if path.exists():
+        if present:
             try:
                 with _connect(path) as connection:
                     connection.execute(f"BEGIN; {script} COMMIT;")

@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock
 
+from jcas_pipelines.store.activity import living_runs
 from jcas_pipelines.store.layout import Partition, open_root
 from jcas_pipelines.store.parquet import Draft, Stored
 from jcas_pipelines.store.provenance import Origin
@@ -58,17 +59,22 @@ class Result:
         """Start writing a table."""
         return Draft(table, self.folder / f"{table.name}.parquet", origin)
 
+    def leftovers(self, table: str) -> list[Stored]:
+        """``table`` as each run left it that died before it had finished."""
+        alive = living_runs(self.home) | {self.run_id}
+        return [Stored(path) for path in self.folder.parent.glob(f"*/{table}.parquet") if path.parent.name not in alive]
+
     def load(self, table: str, planned: Collection[str]) -> Stored | None:
         """An input: this run's own ``table``, or else the one last written.
 
-        If a run that did not finish wrote it, this run carries on from there: it takes over that run's tables,
-        apart from the ``planned`` ones that it computes itself.
+        If a dead run wrote it, this run carries on from there: it takes over that run's tables, apart from the
+        ``planned`` ones that it computes itself. A run that only reads the partition gets finished tables alone.
         """
         own = self.folder / f"{table}.parquet"
         if own.exists():
             return Stored(own)
         finished = latest(self.home, self.partition, table)
-        candidates = [*map(Stored, self.folder.parent.glob(f"*/{own.name}")), *([] if finished is None else [finished])]
+        candidates = [*(self.leftovers(table) if planned else []), *([] if finished is None else [finished])]
         if not candidates:
             return None
         newest = max(reversed(candidates), key=lambda stored: stored.provenance["written_at"])

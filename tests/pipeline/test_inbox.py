@@ -29,15 +29,14 @@ class Daemon:
             self.keys.add(request.run_key)
         return result.run_requests
 
+    def run(self, request):
+        options = {"partition_key": request.partition_key, "tags": {"dagster/run_key": request.run_key}}
+        job = defs.resolve_job_def("fuse_capture")
+        return job.execute_in_process(instance=self.instance, raise_on_error=False, **options)
+
     def settle(self):
-        """Tick until nothing more is asked for, running each request. Returns the runs."""
-        results = []
-        for _ in range(3):
-            for request in self.tick():
-                job, tags = defs.resolve_job_def("fuse_capture"), {"dagster/run_key": request.run_key}
-                options = {"partition_key": request.partition_key, "tags": tags, "raise_on_error": False}
-                results.append(job.execute_in_process(instance=self.instance, **options))
-        return results
+        """Tick a few times, and run each request. Returns the runs."""
+        return [self.run(request) for _ in range(3) for request in self.tick()]
 
 
 @pytest.fixture
@@ -121,3 +120,15 @@ def test_two_hundred_captures_at_once_are_each_asked_for_under_their_own_id(daem
     requests = daemon.tick() + daemon.tick()
     assert len({request.partition_key for request in requests}) == len(requests) == 200
     assert {request.partition_key for request in requests} < set(daemon.instance.get_dynamic_partitions("captures"))
+
+
+def test_a_run_that_met_a_repeated_copy_half_way_is_followed_by_another(daemon, home, make_capture):
+    file = next(path for path in make_capture(home / "inbox" / "hall").glob("*.csv") if path.name != "truth.csv")
+    (request,) = daemon.tick() + daemon.tick()
+    whole = file.read_bytes()
+    file.write_bytes(whole[: len(whole) // 2])
+    assert daemon.run(request).success
+    file.write_bytes(whole)
+    assert len(daemon.settle()) == 1
+    points = query(home, "SELECT count(*) AS n FROM radar_capture_history GROUP BY result ORDER BY result")["n"]
+    assert points[0] < points[1]

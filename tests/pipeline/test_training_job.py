@@ -9,10 +9,13 @@ from typer.testing import CliRunner
 
 from jcas_pipelines.autoencoder import load, resolve_experiment, train
 from jcas_pipelines.cli.app import app
-from jcas_pipelines.definitions import defs
+from jcas_pipelines.definitions import build_definitions, defs
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.store.catalogue import query
+from jcas_pipelines.store.layout import Partition
+from jcas_pipelines.store.results import latest
 from resources.experiments import ExperimentConfig, register_experiment
+from resources.models import AutoencoderModel
 
 
 def command(*arguments):
@@ -69,6 +72,29 @@ def test_the_launchpad_sets_the_experiment_and_new_settings_give_new_data_versio
         assert "plot" in stage.metadata
         versions.append(stage.tags["dagster/data_version"])
     assert versions[0] == versions[1] != versions[2]
+
+
+def test_a_run_that_died_in_stage_3_goes_on_from_stage_2_to_the_same_model(tiny, scratch_instance, home):
+    trained = []
+
+    class Mortal(AutoencoderModel):
+        def train(self, stage, previous, progress):
+            trained.append(stage)
+            if trained == [1, 2, 3]:
+                raise OSError("the power failed")
+            return super().train(stage, previous, progress)
+
+    scratch_instance.add_dynamic_partitions("experiments", ["quick"])
+    job = build_definitions(autoencoder_model=Mortal()).resolve_job_def("train_experiment")
+    stages = [dg.AssetKey(name) for name in ("dataset", "stage_1", "stage_2", "stage_3")]
+    options = {"partition_key": "quick", "asset_selection": stages, "raise_on_error": False}
+    config = {"ops": {"dataset": {"config": {"settings": tiny}}}}
+    assert not job.execute_in_process(config, scratch_instance, **options).success
+    assert query(home, "FROM stage_1").empty
+    assert job.execute_in_process(config, scratch_instance, **options).success
+    assert trained == [1, 2, 3, 3]
+    stored = load(latest(home, Partition.of("experiments", "quick"), "stage_3").folder)
+    np.testing.assert_array_equal(stored.beam, train(resolve_experiment("quick", overrides=tiny)).beam)
 
 
 def test_partitions_stand_for_presets_sweep_points_and_registered_experiments():

@@ -80,6 +80,7 @@ def test_an_unfinished_run_shows_nowhere_and_a_later_run_can_carry_it_on(home):
     write(home, "hall", 1)
     write(home, "hall", 2, tables=["capture_truth"], planned=PAIR)
     assert times(home, "capture_truth") == times(home, "capture_truth_history") == [("hall", 1)]
+    assert Result(home, HALL, "reader").load("capture_truth", []).frame()["time"][0] == 1
     assert Result(home, HALL, "next").load("capture_truth", ["positions"]).frame()["time"][0] == 2
     write(home, "hall", 2, tables=["positions"], run_id="next")
     assert times(home, "capture_truth") == times(home) == [("hall", 2)]
