@@ -29,10 +29,12 @@ def fault_of(instance: dg.DagsterInstance, run_id: str) -> Fault:
         trace = error.to_string()
         while error.cause and str(error.cls_name).startswith("Dagster"):
             error = error.cause
-        trace = "" if error.cls_name in SYSTEM else trace
-        return Fault(
-            error.message.partition(": ")[2].strip() or str(error.cls_name), error.cls_name in BAD_INPUT, trace
-        )
+        message = error.message.partition(": ")[2].strip() or str(error.cls_name)
+        if error.cls_name in SYSTEM:
+            return Fault(
+                f"{message}. Check the free space and permissions of {home()}. Earlier results are whole.", False
+            )
+        return Fault(message, error.cls_name in BAD_INPUT, trace)
     return Fault("the run was cancelled", False)
 
 

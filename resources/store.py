@@ -35,6 +35,7 @@ class ResultStore(dg.IOManager):
 
     def __init__(self) -> None:
         self._inputs: dict[str, list[Stored]] = {}  # by step
+        self.drafts: list[Draft] = []
 
     def draft(
         self,
@@ -55,7 +56,9 @@ class ResultStore(dg.IOManager):
             seed=next((s for s in (seed, *(provenance["seed"] for provenance in inputs)) if s is not None), None),
             input_hash=input_hash or inputs[0]["input_hash"],
         )
-        return Result(home(), partition_of(table, context.partition_key), origin.run_id).draft(TABLES[table], origin)
+        result = Result(home(), partition_of(table, context.partition_key), origin.run_id)
+        self.drafts.append(result.draft(TABLES[table], origin))
+        return self.drafts[-1]
 
     def write(
         self,
@@ -109,7 +112,12 @@ Store = dg.ResourceParam[ResultStore]
 def _open_store(context: dg.InitResourceContext) -> Iterator[ResultStore]:
     refresh(home())
     with at_work(home(), context.run.run_id if context.run else "no-run"):
-        yield ResultStore()
+        store = ResultStore()
+        try:
+            yield store
+        finally:
+            for draft in store.drafts:
+                draft.discard()
 
 
 result_store = dg.IOManagerDefinition(

@@ -2,11 +2,13 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
+from sqlalchemy.exc import OperationalError
 
 from assets.failures import fault_of
 from jcas_pipelines import definitions
@@ -37,7 +39,7 @@ def run(job: str, partition: Partition, config: dict[str, Any] | None = None) ->
     keys = dict(zip(KEYS[partition.line], partition.ids, strict=True))
     key = dg.MultiPartitionKey(keys) if len(keys) > 1 else partition.ids[0]
     config = merge(config or {}, {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}})
-    with open_instance() as instance, progress_bar() as progress:
+    with _history_faults(), open_instance() as instance, progress_bar() as progress:
         for name in keys.keys() & {"capture", "experiment"}:
             instance.add_dynamic_partitions(f"{name}s", [keys[name]])
         token = listener.set(progress)
@@ -103,6 +105,17 @@ def train_experiment(experiment_id: str, experiment: Experiment) -> Tables:
     """Train and judge an experiment."""
     config = {"ops": {"dataset": {"config": {"settings": experiment.model_dump(mode="json")}}}}
     return run("train_experiment", Partition.of("experiments", experiment_id), config)
+
+
+@contextmanager
+def _history_faults() -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as error:
+        raise InputError(
+            f"{home()}: the run's history could not be written ({error.orig}), most likely because the disk is full. "
+            "Earlier results are whole. Free some space, as with jcas prune, and try again."
+        ) from error
 
 
 def _built_in(folder: Path) -> bool:

@@ -12,7 +12,7 @@ from filelock import FileLock
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.files import atomic
 from jcas_pipelines.progress import Progress, silent
-from jcas_pipelines.store.layout import SEED_ID, Partition, open_root, results_pattern
+from jcas_pipelines.store.layout import SEED_ID, Partition, open_root, partitions_pattern
 from jcas_pipelines.store.parquet import Draft
 from jcas_pipelines.store.provenance import Origin, hash_data
 from jcas_pipelines.store.schema import EMPTY, FORMAT_VERSION, KEYS, Table, provenance_table
@@ -115,7 +115,8 @@ def _quoted(table: Table) -> str:
 
 
 def _scan(root: Path, table: Table) -> str:
-    pattern = f"{glob.escape(root.as_posix())}/{results_pattern(table.line)}/{table.name}.parquet".replace("'", "''")
+    folder = glob.escape(root.as_posix()).replace("'", "''")
+    pattern = f"{folder}/{partitions_pattern(table.line)}/result=*/{table.name}.parquet"
     return f"read_parquet('{pattern}', hive_partitioning = true, hive_types_autocast = false)"
 
 

@@ -58,9 +58,9 @@ class Partition:
         return Path(self.line, *(f"{key}={value}" for key, value in zip(KEYS[self.line], self.ids, strict=True)))
 
 
-def results_pattern(line: str) -> str:
-    """The glob, relative to the store, of every finished result's folder in ``line``."""
-    return "/".join([line, *(f"{key}=*" for key in KEYS[line]), "result=*"])
+def partitions_pattern(line: str) -> str:
+    """The glob, relative to the store, of every partition's folder in ``line``."""
+    return "/".join([line, *(f"{key}=*" for key in KEYS[line])])
 
 
 def open_root(home: Path) -> Path:

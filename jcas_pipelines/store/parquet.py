@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -144,8 +145,18 @@ class Draft:
             self._temporary.rename(temporary)
         return Stored(self._path)
 
+    def discard(self) -> None:
+        """Give back the space of a table that will not be finished. A closed one stays."""
+        with suppress(OSError):
+            self._writer.close()
+        self._temporary.unlink(missing_ok=True)
+
     def _flush(self) -> None:
         if self._waiting:
             group = pa.concat_tables(self._waiting)
-            self._writer.write_table(group, row_group_size=len(group))
+            try:
+                self._writer.write_table(group, row_group_size=len(group))
+            except OSError:  # at once, so that a full disk has room to log the failure
+                self.discard()
+                raise
             self._waiting.clear()

@@ -2,11 +2,10 @@
 
 import shutil
 import uuid
-from itertools import groupby
 from pathlib import Path
 
 from jcas_pipelines.store.activity import living_runs
-from jcas_pipelines.store.layout import open_root, results_pattern
+from jcas_pipelines.store.layout import open_root, partitions_pattern
 from jcas_pipelines.store.parquet import Stored
 from jcas_pipelines.store.results import tables_in
 from jcas_pipelines.store.schema import KEYS
@@ -16,25 +15,26 @@ def superseded(home: Path, keep: int = 1) -> list[Path]:
     """The folders that can go.
 
     A finished result can when each of its tables is in ``keep`` newer results of its partition. What a dead run
-    left can when each of its tables has been written again since, or taken over, in a finished result.
+    left can, unless it holds training stages that no finished result has replaced or taken over.
     Partitions with a run at work are left alone, since the run may be reading any of their results.
     """
     root, alive = open_root(home), living_runs(home)
     found = []
     for line in KEYS:
-        results = sorted(root.glob(results_pattern(line)), reverse=True)
-        for partition, folders in groupby(results, lambda result: result.parent):
-            unfinished = sorted((root / "unfinished" / partition.relative_to(root)).glob("*/"))
+        pattern = partitions_pattern(line)
+        names = {path.relative_to(top) for top in (root, root / "unfinished") for path in top.glob(pattern)}
+        for partition in names:
+            unfinished = list((root / "unfinished" / partition).glob("*/"))
             if any(folder.name in alive for folder in unfinished):
                 continue
             newer: dict[str, list[Path]] = {}
-            for folder in folders:
+            for folder in sorted((root / partition).glob("result=*"), reverse=True):
                 tables = tables_in(folder)
                 if tables and all(len(newer.get(path.stem, [])) >= keep for path in tables):
                     found.append(folder)
                 for path in tables:
                     newer.setdefault(path.stem, []).append(path)
-            found += [folder for folder in unfinished if all(_redone(path, newer) for path in tables_in(folder))]
+            found += [folder for folder in unfinished if all(_expendable(path, newer) for path in tables_in(folder))]
     return sorted(found)
 
 
@@ -46,6 +46,8 @@ def remove(home: Path, folder: Path) -> None:
     shutil.rmtree(trash)
 
 
-def _redone(path: Path, finished: dict[str, list[Path]]) -> bool:
+def _expendable(path: Path, finished: dict[str, list[Path]]) -> bool:
+    if not Stored(path).folder.exists():  # no checkpoint
+        return True
     written = Stored(path).provenance["written_at"]
     return path.stem in finished and Stored(finished[path.stem][0]).provenance["written_at"] >= written

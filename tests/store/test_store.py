@@ -129,10 +129,12 @@ def test_pruning_removes_only_what_is_superseded(home, jcas):
     write(home, "hall", 3)
     write(home, "hall", 4, tables=["positions"])  # the truth of 3 is still the latest
     write(home, "hall", 5, tables=["positions"], planned=PAIR, run_id="can-be-carried-on")
+    (Result(home, HALL, "can-be-carried-on").folder / "positions").mkdir()  # as a stage's checkpoint
+    write(home, "never-finished", 5, tables=["positions"], planned=PAIR, run_id="disk-was-full")
     write(home, "other", 6)
-    assert sorted(folder.name for folder in pruning.superseded(home)) == ["died-long-ago", old.name]
+    assert sorted(folder.name for folder in pruning.superseded(home)) == ["died-long-ago", "disk-was-full", old.name]
     with activity.at_work(home, "can-be-carried-on"):
-        assert pruning.superseded(home) == []
+        assert [folder.name for folder in pruning.superseded(home)] == ["disk-was-full"]
     before = times(home), times(home, "capture_truth")
     assert old.name in jcas("prune").stdout
     assert old.exists()
