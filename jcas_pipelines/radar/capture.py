@@ -27,6 +27,7 @@ TRUTH_FILE = "truth.csv"
 MAX_UPDATES = 50_000_000
 MAX_UPDATES_PER_FRAME = 100  # beyond FREE_UPDATES, a capture that is nearly all pause has a wrong time in it
 FREE_UPDATES = 1_000_000
+MAX_PERIOD_EXCESS = 20  # a stated period this many times the file's own is in another unit
 MAX_SEPARATION_S = 600.0  # files further apart than this are not on one clock
 
 
@@ -114,12 +115,22 @@ class Capture:
             )
         if not recording.framed and recording.edges[-1]:
             raise InputError(f"{path}: nothing tells its frames apart. Add a column 'frame' or 'time'.")
+        if radar.frame_period_s and len(clock.times) > 10:
+            interval = np.ptp(clock.times) / (len(clock.times) - 1)
+            if radar.frame_period_s > MAX_PERIOD_EXCESS * interval:
+                cause = (
+                    f"it is {radar.frame_period_s:g}, but {radar.file} has a frame every {interval:.2g} s. "
+                    "Give the period in seconds, not a rate or milliseconds, or leave it out"
+                )
+                raise _fault(self._site_file, radar, "frame_period_s", cause)
         return recording, clock._replace(times=clock.times + radar.clock_offset_s)
 
     def _points(self, index: int, first: int, last: int) -> np.ndarray:
-        points = self._recordings[index].points(first, last)
-        if self.site.radars[index].axes == "ros":  # X forward and Y to the left
+        radar, points = self.site.radars[index], self._recordings[index].points(first, last)
+        if radar.axes == "ros":  # X forward and Y to the left
             points = points[:, [1, 0, 2, 3, 4]] * np.array([-1, 1, 1, 1, 1], np.float32)
+        if radar.doppler_scale != 1:  # 0 discards it: a Doppler of 0 would say that nothing moves
+            points = points * np.array([1, 1, 1, radar.doppler_scale or np.nan, 1], np.float32)
         if np.isnan(points[:, 2]).any():  # a file without heights lies in the radar's plane
             points = points.copy()
             points[:, 2] = np.nan_to_num(points[:, 2])
@@ -172,7 +183,8 @@ def write_capture(folder: Path, site: Site, tables: Iterable[pd.DataFrame], trut
     taken = {name.lower() for name in names} - {"truth", "con", "prn", "aux", "nul"}
     if len(taken) < len(names) or not all(re.fullmatch(r"(?i)(?!com\d|lpt\d)\w[\w-]*", name, re.A) for name in names):
         names = [f"radar{index + 1}" for index in range(len(names))]  # some name would not do as a file's
-    unused = dict.fromkeys(("times", "cfg", "layout", "command_port", "data_port")) | {"axes": "ti"}
+    unused = dict.fromkeys(("times", "cfg", "layout", "command_port", "data_port"))
+    unused |= {"axes": "ti", "doppler_scale": 1.0}
     radars = [
         r.model_copy(update={"file": f"{name}.csv", **unused}) for r, name in zip(site.radars, names, strict=True)
     ]

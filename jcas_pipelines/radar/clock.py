@@ -203,8 +203,9 @@ def _without_jitter(times: np.ndarray, ticks: np.ndarray, period: float) -> np.n
     delay = times - times[0] - ticks * period
     half = SMOOTHING_FRAMES // 2
     median = pd.Series(np.pad(delay, half, "edge")).rolling(SMOOTHING_FRAMES).median().to_numpy()[2 * half :]
-    scatter, wander = np.median(np.abs(delay - median)), np.median(np.abs(np.diff(delay)))
-    if len(times) < SMOOTHING_FRAMES or not wander > MIN_PERIOD_S or scatter > 0.9 * wander:
+    # Jitter that is spread evenly between two bounds shows clearly only in the upper quartile.
+    scatter, wander = (np.quantile(np.abs(miss), [0.5, 0.75]) for miss in (delay - median, np.diff(delay)))
+    if len(times) < SMOOTHING_FRAMES or not wander[0] > MIN_PERIOD_S or (scatter > 0.9 * wander).all():
         return None
     return np.round(times + (median - delay), 6)
 

@@ -7,11 +7,13 @@ import numpy as np
 import yaml
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
+from jcas_pipelines.errors import InputError
 from jcas_pipelines.files import atomic
 from jcas_pipelines.radar.frame import MAX_PERIOD_S, MIN_PERIOD_S
 from jcas_pipelines.radar.ti.layouts import layout_named
 from jcas_pipelines.settings import Settings, read_yaml, validate
 
+_POINTS_SUFFIXES = (".csv", ".gz", ".bin", ".dat")
 MAX_RADARS = 64
 MAX_EXTENT_M = 10_000.0
 
@@ -53,6 +55,7 @@ class Radar(Settings):
     cfg: Text | None = None
     layout: str | None = None
     axes: Literal["ti", "ros"] = "ti"
+    doppler_scale: Annotated[float, Field(ge=-100, le=100)] = 1.0
     command_port: Text | None = None
     data_port: Text | None = None
     data_baud: Annotated[int, Field(ge=9600, le=12_000_000)] = 921_600
@@ -108,6 +111,8 @@ class Site(Settings):
 
 def read_site(path: Path) -> Site:
     """Read and check a site file."""
+    if path.is_dir() or path.suffix.lower() in _POINTS_SUFFIXES:
+        raise InputError(f"{path}: not a site file. Name the YAML file that lists the radars, such as site.yaml.")
     return validate(Site, read_yaml(path), path)
 
 

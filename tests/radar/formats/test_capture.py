@@ -193,6 +193,27 @@ def test_empty_lists_are_frames_that_take_time(capture):
     np.testing.assert_allclose(times(capture("x,y\n[],[]\n[],[]\n[1],[2]\n", frame_period_s=0.1)), [0, 0.1, 0.2])
 
 
+@pytest.mark.parametrize(("scale", "doppler"), [(-1, -0.5), (2, 1), (0, np.nan)])
+def test_doppler_is_scaled_once_even_if_the_capture_is_written_again(capture, tmp_path, scale, doppler):
+    first = capture("frame,x,y,doppler\n1,3,1,0.5\n", frame_period_s=0.1, doppler_scale=scale)
+    write_capture(tmp_path / "copy", first.site, first.tables())
+    for (table,) in (first.tables(), open_capture(tmp_path / "copy").tables()):
+        np.testing.assert_array_equal(table[["x", "y", "doppler"]], [[3, 1, doppler]])
+
+
+def test_a_rate_given_as_the_period_is_refused(capture):
+    with pytest.raises(InputError, match=r"frame_period_s: it is 10, but a\.dat has a frame every 0\.1 s"):
+        capture(csv(frame=range(50), time=UNIX + np.arange(50) / 10), frame_period_s=10)
+
+
+def test_evenly_spread_jitter_is_smoothed():
+    beat, steps = UNIX + np.arange(300) / 10, np.ones(299)
+    for seed in range(30):
+        stamps = beat + np.random.default_rng(seed).uniform(-0.025, 0.025, 300)
+        clock = stamped_clock(usable_stamps(stamps, steps, None, True), steps, None, counted=True)
+        assert np.std(clock.times - beat) < 0.009  # 0.014 before
+
+
 def test_ros_axes_and_files_without_heights(capture):
     (table,) = capture("frame,x,y\n1,3,-1\n", frame_period_s=0.1, axes="ros").tables()
     assert table[["x", "y", "z"]].to_numpy().tolist() == [[1, 3, 0]]

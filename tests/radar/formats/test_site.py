@@ -13,6 +13,13 @@ def read(tmp_path, text):
     return read_site(tmp_path / "site.yaml")
 
 
+def test_a_folder_or_a_radars_file_is_not_taken_for_a_site(tmp_path):
+    (tmp_path / "west.csv").write_text("x,y\n1,2\n")
+    for path in (tmp_path, tmp_path / "west.csv"):
+        with pytest.raises(InputError, match="not a site file"):
+            read_site(path)
+
+
 def test_rotation():
     def boresight(**angles):
         return Radar(name="a", position=(0, 0, 0), **angles).rotation() @ [0, 1, 0]
