@@ -68,6 +68,17 @@ def test_a_sweep_is_every_value_with_every_seed(tmp_path):
     assert found == [(0, 0, 4, 8), (0, 0, 5, 8), (1.5, 1.5, 4, 8), (1.5, 1.5, 5, 8)]
 
 
+def test_dotted_keys_mean_the_same_in_files_and_overrides(tmp_path):
+    (tmp_path / "e.yaml").write_text("base: quick\narray.gain_db: 1\narray: {seed: 7}")
+    (tmp_path / "s.yaml").write_text(
+        "base: e.yaml\noverrides: {array.phase_deg: 5, array.coupling: 0.2}\nsetting: array.coupling\nvalues: [0.1]"
+    )
+    (experiment,) = resolve_sweep(tmp_path / "s.yaml").experiments
+    array = experiment.array
+    assert (array.gain_db, array.seed, array.phase_deg, array.coupling) == (1, 7, 5, 0.1)
+    assert resolve_experiment("quick", overrides={"array.gain_db": 2}).array.gain_db == 2
+
+
 @pytest.mark.parametrize(("values", "cause"), [("[4, 5]", "messages = 5"), ("[4, 4]", "twice"), ("[]", "values")])
 def test_one_bad_value_refuses_the_whole_sweep(tmp_path, values, cause):
     (tmp_path / "s.yaml").write_text(f"setting: messages\nvalues: {values}")

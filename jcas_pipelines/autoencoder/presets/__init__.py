@@ -35,10 +35,19 @@ def resolve_experiment(
     A file's key ``base`` names the preset or the file that it changes; the default is ``paper``.
     """
     path = locate(preset_or_path)
-    content = merge(_read(path, ()), overrides or {})
+    content = merge(_read(path, ()), nested(overrides or {}))
     if seed is not None:
         content["seed"] = seed
     return validate(Experiment, content, preset_or_path)
+
+
+def nested(settings: dict[str, Any]) -> dict[str, Any]:
+    """Settings with their dotted keys, such as ``training.radar_weight``, turned into sections."""
+    sections: dict[str, Any] = {}
+    for key, value in settings.items():
+        section, dot, rest = str(key).partition(".")
+        sections = merge(sections, {section: nested({rest: value}) if dot else value})
+    return sections
 
 
 def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
@@ -51,4 +60,4 @@ def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
         raise InputError(f"{path}: not a list of settings. Write one 'key: value' a line, such as 'base: quick'.")
     base = content.pop("base", None)
     inherited = {} if base is None else _read(locate(str(base), beside=path.parent), (*children, path.resolve()))
-    return merge(inherited, {"name": path.stem, **content})
+    return merge(inherited, {"name": path.stem, **nested(content)})

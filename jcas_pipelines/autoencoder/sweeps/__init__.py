@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pydantic import Field, JsonValue
 
 from jcas_pipelines.autoencoder.experiment import Experiment, Seed
-from jcas_pipelines.autoencoder.presets import locate, preset_names, resolve_experiment
+from jcas_pipelines.autoencoder.presets import locate, nested, preset_names, resolve_experiment
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.settings import Settings, merge, read_yaml, validate
 
@@ -58,12 +58,10 @@ def resolve_sweep(name_or_path: str | Path, overrides: dict[str, Any] | None = N
         raise InputError(f"{path}: more than {MAX_EXPERIMENTS} experiments. Use fewer values or seeds.")
     if file.setting == "name" or (file.setting == "seed" and file.seeds):
         raise InputError(f"{path}: each experiment's {file.setting} is set by the sweep. Sweep another setting.")
-    base, common = locate(file.base, beside=path.parent), merge(file.overrides, overrides or {})
+    base, common = locate(file.base, beside=path.parent), merge(nested(file.overrides), nested(overrides or {}))
     points: dict[str, SweepPoint] = {}
     for value in file.values:
-        change: Any = value
-        for key in reversed(file.setting.split(".")):
-            change = {key: change}
+        change = nested({file.setting: value})
         text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
         for seed in file.seeds or (None,):
             name = f"{path.stem}-{text}" + ("" if seed is None else f"-seed{seed}")
