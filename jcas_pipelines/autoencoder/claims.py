@@ -18,7 +18,6 @@ EXPERIMENTS = (
     "paper-set-none", "paper-sort-input", "paper-sort-all", "single", "single-one-hot", "single-one-hot-mended",
     "best", "best-impaired",
 )  # fmt: skip
-BASELINES = ("paper", "single", "best-impaired")
 
 PAPER, PROJECT = "Muth and Schmalen", "this project"
 GUARDED = {"paper-p-d", "paper-rmse", "paper-p-f", "paper-psk-like", "single-psk-like", "set-none-fails"}

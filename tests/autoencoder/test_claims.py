@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 from jcas_pipelines.autoencoder import preset_names
-from jcas_pipelines.autoencoder.claims import BASELINES, EXPERIMENTS, GUARDED, autoencoder_claims
+from jcas_pipelines.autoencoder.claims import EXPERIMENTS, GUARDED, autoencoder_claims
 
+BASELINES = ("paper", "single", "best-impaired")
 METRICS = [
     "bmi_bits", "p_d", "p_f", "rmse_rad", "gospa_rad", "comm_gain_db", "amplitude_spread", "merged_pairs",
     "p_d_held", "p_f_held",

@@ -24,7 +24,6 @@ class Adjustment(NamedTuple):
     sigmas: np.ndarray  # standard errors of x, y, yaw (radians) and lag
     residuals: np.ndarray  # root mean square distance to the other radars' trails where they coincide
     shared_s: np.ndarray  # for how long they coincide with that of any other radar
-    depth: float  # how far the body's centre lies behind its echo
 
 
 class _Equations(NamedTuple):
@@ -73,7 +72,7 @@ def adjust(trails: list[Trail], poses: list[Pose]) -> Adjustment:
             residuals[index] = np.sqrt(np.mean(distances[distances < INLIER_M] ** 2))
             shared[index] = len(np.unique(np.round(times[distances < INLIER_M] / STEP_S))) * STEP_S
     poses = [Pose(complex(x, y), yaw, lag) for x, y, yaw, lag in state[:-1].reshape(-1, 4)]
-    return Adjustment(poses, np.append(np.zeros(4), sigmas).reshape(-1, 4), residuals, shared, float(state[-1]))
+    return Adjustment(poses, np.append(np.zeros(4), sigmas).reshape(-1, 4), residuals, shared)
 
 
 def _linearise(trails: list[Trail], state: np.ndarray, pair: tuple[int, int]) -> _Equations | None:

@@ -28,7 +28,6 @@ class Calibration(NamedTuple):
     site: Site
     radars: pd.DataFrame
     """``radar, x_m, y_m, yaw_deg, clock_offset_s, residual_m, shared_s`` and the standard errors of ``MAX_SIGMAS``."""
-    depth_m: float  # how far the walker's centre lay behind their echo
 
     def report(self) -> str:
         """The fit as a plain table."""
@@ -87,7 +86,7 @@ def calibrate(
                 f"{row.sigma_position_m:.2f} m, {row.sigma_yaw_deg:.1f} degrees and {row.sigma_clock_s * 1000:.0f} ms. "
                 "Walk for longer, and over more of the floor that it shares with the others."
             )
-    return Calibration(site.model_copy(update={"radars": tuple(radars)}), table, fit.depth)
+    return Calibration(site.model_copy(update={"radars": tuple(radars)}), table)
 
 
 def _several_people(trails: list[Trail], poses: list[Pose]) -> bool:
