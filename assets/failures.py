@@ -9,6 +9,7 @@ from jcas_pipelines.store import activity
 
 BAD_INPUT = {"InputError", "LinkError"}
 SYSTEM = {"OSError", "PermissionError", "FileNotFoundError"}  # such as a full disk: no traceback would help
+INTERRUPTED = "the run was interrupted"
 
 
 class Fault(NamedTuple):
@@ -26,6 +27,8 @@ def fault_of(instance: dg.DagsterInstance, run_id: str) -> Fault:
         error = getattr(entry.get_dagster_event().event_specific_data, "error", None)
         if error is None:
             return Fault(entry.get_dagster_event().message or "the run failed", False)
+        if error.cls_name == "DagsterExecutionInterruptedError":
+            break
         trace = error.to_string()
         while error.cause and str(error.cls_name).startswith("Dagster"):
             error = error.cause
@@ -35,7 +38,7 @@ def fault_of(instance: dg.DagsterInstance, run_id: str) -> Fault:
                 f"{message}. Check the free space and permissions of {home()}. Earlier results are whole.", False
             )
         return Fault(message, error.cls_name in BAD_INPUT, trace)
-    return Fault("the run was cancelled", False)
+    return Fault(INTERRUPTED, False)
 
 
 def fail_killed_runs(instance: dg.DagsterInstance) -> None:

@@ -36,7 +36,10 @@ def output(stored: Stored, plot: "Figure | None" = None, named: bool = False, **
         elif not isinstance(value, float) or math.isfinite(value):
             metadata[name] = value
     if plot is not None:
-        metadata["plot"] = dg.MetadataValue.md(f"![{stored.path.stem}]({data_uri(plot)})")
+        try:
+            metadata["plot"] = dg.MetadataValue.md(f"![{stored.path.stem}]({data_uri(plot)})")
+        except ValueError as error:  # values that no axis can show must not cost the result itself
+            metadata["plot"] = f"It could not be drawn: {error}"
     version = dg.DataVersion(stored.provenance["content_hash"])
     return dg.Output(stored, stored.path.stem if named else "result", metadata, version)
 

@@ -131,6 +131,7 @@ def _describe(fault: Mapping[str, Any], model: type[BaseModel], content: Any) ->
         expected = {
             "model_type": f"should be lines of 'key: value' with keys from {', '.join(_fields(annotation))}",
             "tuple_type": "should be a list, as in [a, b]",
+            "too_long": f"should have at most {fault.get('ctx', {}).get('max_length')} items (decimals take a point)",
             "string_pattern_mismatch": "has a character that is not allowed",
         }.get(fault["type"], fault["msg"].removeprefix("Input "))
         what = f"{expected}, but is {'empty' if fault['input'] is None else reprlib.repr(fault['input'])}"

@@ -137,7 +137,10 @@ def _published(results: _Results) -> Iterator[Rule]:
     yield "permute-is-best", "The lowest RMSE of another set method over that of permute", None, others, 1, INF
 
     for name, targets, last in (("paper", "up to three targets", 3), ("single", "one target", 2)):
-        for method, rival in (("esprit", "the paper's ESPRIT"), ("esprit_best", "smoothed and clipped ESPRIT")):
+        for method, rival in (
+            ("esprit", "the paper's ESPRIT"),
+            ("mdl_esprit", "smoothed ESPRIT that counts for itself"),
+        ):
             what = f"The snapshot count up to which the RMSE is below that of {rival}, with {targets},"
             claim = f"{name}-beats-{method.replace('_', '-')}"
             yield claim, what, last, partial(results.lead_over, name, method), last, INF

@@ -74,9 +74,10 @@ class OneHot:
         """Cross-entropy of the offset probabilities.
 
         The clip passes the gradient of the plain cross-entropy; otherwise a clipped class could never recover.
+        The offset keeps its gradient; without it the network chases the mended offset until it detects nothing.
         """
         plain = scores.T.log_softmax(0).gather(0, counts[None])[0]
-        offset = self._offset(scores, threshold.detach()).gather(1, counts[:, None])[:, 0]
+        offset = self._offset(scores, threshold).gather(1, counts[:, None])[:, 0]
         return -torch.where(offset > 1e-3, offset.clamp(1e-3, 1).log(), plain).mean()
 
     def decide(self, scores: Tensor, threshold: Tensor | float) -> Tensor:

@@ -15,7 +15,6 @@ def report(
     """Write one self-contained HTML page: the latest reproduction with its history, and your own results."""
     from jcas_pipelines.errors import InputError
     from jcas_pipelines.home import home
-    from jcas_pipelines.report.night import TITLE
     from jcas_pipelines.report.overview import overview
     from jcas_pipelines.report.page import Section, write_page
     from jcas_pipelines.store.layout import Partition
@@ -27,4 +26,4 @@ def report(
                 raise InputError(f"{home()} has no results of {name!r}. A report without options lists the {line}.")
     nothing = Section("No results yet", "Run jcas demo, jcas train, jcas fuse or jcas reproduce first.")
     sections = overview(home(), experiment or [], capture or []) or [nothing]
-    typer.echo(write_page(out or home() / "reports" / "report.html", TITLE, sections))
+    typer.echo(write_page(out or home() / "reports" / "report.html", "jcas-pipelines report", sections))

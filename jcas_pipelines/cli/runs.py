@@ -10,7 +10,7 @@ from typing import Any
 import dagster as dg
 from sqlalchemy.exc import OperationalError
 
-from assets.failures import fault_of
+from assets.failures import INTERRUPTED, fault_of
 from jcas_pipelines import definitions
 from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.cli.running import fusion_settings
@@ -45,6 +45,8 @@ def run(job: str, partition: Partition, config: dict[str, Any] | None = None) ->
         token = listener.set(progress)
         try:
             result = _execute(job, key, config, instance)
+        except dg.DagsterExecutionInterruptedError:
+            raise KeyboardInterrupt from None
         finally:
             listener.reset(token)
         failed = [check for check in result.get_asset_check_evaluations() if not check.passed]
@@ -52,6 +54,8 @@ def run(job: str, partition: Partition, config: dict[str, Any] | None = None) ->
             raise RunError("; ".join(f"the check {check.check_name} failed: {check.description}" for check in red))
         if not result.success:
             fault = fault_of(instance, result.run_id)
+            if fault.message == INTERRUPTED:
+                raise KeyboardInterrupt
             raise InputError(fault.message) if fault.bad_input else RunError(fault.message, fault.trace)
     for check in failed:
         print(f"jcas: warning: {check.description}", file=sys.stderr)

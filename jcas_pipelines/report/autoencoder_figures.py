@@ -99,7 +99,8 @@ def snapshot_figure(sweep: pd.DataFrame, baselines: pd.DataFrame | None = None) 
         for method, (label, style) in ESPRIT.items():
             rows = baselines[(baselines.method == method) & (baselines.metric == "rmse_rad")]
             _band(panels[0], rows, "snapshots", "black", style, label)
-    panels[0].set_yscale("log")
+    if panels[0].dataLim.ymax > 0:  # a model that detects nothing has no RMSE
+        panels[0].set_yscale("log")
     for axes in panels[1:]:
         axes.set_title("dashed: the threshold of one snapshot", fontsize="small")
     _legend(figure)

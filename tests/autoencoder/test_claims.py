@@ -27,7 +27,7 @@ def claims(metrics, baselines=(), history=()):
 
 def test_the_listed_experiments_give_every_claim_and_each_is_needed():
     def run(experiments, with_baselines):
-        methods = ("esprit", "esprit_best", "maximum_likelihood")
+        methods = ("esprit", "mdl_esprit", "maximum_likelihood")
         baselines = list(itertools.product(methods, with_baselines, METRICS, (1, 4), [0.5]))
         history = list(itertools.product(experiments, [0.01]))
         return claims(list(itertools.product(experiments, METRICS, (1, 4), [0.5])), baselines, history)

@@ -43,3 +43,12 @@ def test_the_printed_correction_adds_false_alarms_where_the_mended_one_removes_t
         for threshold in (mended.threshold(scores, counts), 0.0, printed.threshold(scores, counts))
     )
     assert fewer < plain < more
+
+
+def test_the_mended_offset_does_not_reward_raising_every_score():
+    """With the offset cancelling it, a higher score for "one target" in every scene must not lower the loss."""
+    encoding, counts = OneHot(0.01, mended=True), torch.arange(200) % 2
+    raised = torch.tensor(0.0, requires_grad=True)
+    scores = torch.stack([torch.zeros(200), raised + 1.0 + 2.0 * counts], 1)
+    encoding.loss(scores, counts, encoding.threshold(scores, counts)).backward()
+    assert raised.grad > 0
