@@ -20,7 +20,10 @@ EXPERIMENTS = (
 )  # fmt: skip
 
 PAPER, PROJECT = "Muth and Schmalen", "this project"
-GUARDED = {"paper-p-d", "paper-rmse", "paper-p-f", "paper-psk-like", "single-psk-like", "set-none-fails"}
+GUARDED = {
+    "paper-p-d", "paper-rmse", "paper-p-f", "paper-psk-like", "single-psk-like", "set-none-fails", "permute-is-best",
+    "paper-beats-esprit", "p-f-falls",
+}  # fmt: skip
 """The published claims that we are known to reproduce. All of this project's targets are guarded too."""
 
 

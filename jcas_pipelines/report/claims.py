@@ -47,8 +47,8 @@ def claim_sections(night: str, claims: pd.DataFrame, earlier: pd.DataFrame) -> l
     return sections
 
 
-def _interval(low: float, high: float) -> Markup:
-    return Markup("{}&nbsp;to&nbsp;{}").format(cell(low), cell(high)) if np.isfinite([low, high]).all() else Markup()
+def _interval(low: float, high: float) -> str:
+    return f"{cell(low)}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{cell(high)}" if low < high else ""
 
 
 def _badge(verdict: str) -> Markup:

@@ -11,5 +11,5 @@ if TYPE_CHECKING:
 def data_uri(figure: "Figure", dpi: int = 90) -> str:
     """The figure as a PNG in a ``data:`` address."""
     image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=dpi)
+    figure.savefig(image, format="png", dpi=dpi, pil_kwargs={"compress_level": 2})
     return f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"

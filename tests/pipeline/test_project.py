@@ -7,6 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from jcas_pipelines.definitions import build_definitions, defs
+from jcas_pipelines.deployment.event_log import OpenEventLog
 from jcas_pipelines.deployment.instance import FOLDER
 from jcas_pipelines.store.tables import TABLES
 from resources.experiments import ExperimentConfig
@@ -58,3 +59,4 @@ def test_the_package_ships_the_checkouts_deployment_files(name):
 def test_the_instance_lives_in_the_home_and_sends_no_telemetry(instance, home):
     assert Path(instance.root_directory) == home / "dagster"
     assert not instance.telemetry_enabled
+    assert isinstance(instance.event_log_storage, OpenEventLog)
