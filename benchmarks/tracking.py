@@ -12,6 +12,7 @@ import os
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -44,6 +45,16 @@ PEER_SETTINGS = {  # period, eps, min_samples, coast_s
     "crossing": (0.1, 0.12, 3, 0.6),
     "crowd": (0.1, 0.1, 4, 0.6),
     "thin": (0.05, 0.25, 2, 0.6),
+}
+DOPPLER_FAULTS = {
+    "right": lambda doppler: doppler,
+    "none": lambda doppler: doppler * np.nan,
+    "half": lambda doppler: doppler / 2,
+    "double": lambda doppler: doppler * 2,
+    "reversed": lambda doppler: -doppler,
+    "in bins": lambda doppler: np.round(doppler * 8),
+    "aliased at ±0.7 m/s": lambda doppler: np.where(doppler == 0, 0, (doppler + 0.7) % 1.4 - 0.7),
+    "unsigned": np.abs,
 }
 
 
@@ -115,13 +126,29 @@ def accuracy(positions, capture):
     return f"{result.gospa_m:.3f} / {result.mae_m:.3f} / {result.unresolved:.1%} / {result.switches}"
 
 
+def wrong_doppler(folder):
+    """GOSPA of a scene's first two radars from 2 s to 30 s, for each of DOPPLER_FAULTS."""
+    capture = open_capture(folder)
+    site = capture.site.model_copy(update={"radars": capture.site.radars[:2]})
+    points = pd.concat(capture.tables())
+    points = points[points["radar"].isin([radar.name for radar in site.radars]) & (points["time"] < 30)]
+    truth = capture.truth.query("1.5 <= time < 30")  # scoring skips another 0.5 s
+    for fault in DOPPLER_FAULTS.values():
+        tables = [points.assign(doppler=fault(points["doppler"]))]
+        spoiled = SimpleNamespace(site=site, period=capture.period, tables=lambda _, tables=tables: tables)
+        yield score(fuse_capture(spoiled).positions.query("time >= 1.5"), truth, capture.period).gospa_m
+
+
 def main(data, scenes):
     print(f"Tracks in the empty room: {fuse_capture(data / 'scenes/empty').positions['track'].nunique()}")
     tracks = fuse_capture(data / "mars-one-person").positions.groupby("time").size()
     print(f"Updates with exactly one track on mars-one-person: {(tracks == 1).sum()}")
     capture, lossy = open_capture(data / "scenes/crossing"), FusionSettings(sidelink={"loss": 0.2, "delay_s": 0.05})
-    print(f"crossing, 20% lost and 50 ms late: {accuracy(fuse_capture(capture, lossy).positions, capture)}\n")
-    print("Accuracy is GOSPA / MAE / unresolved / switches; bytes are the mean / the most in a message.")
+    print(f"crossing, 20% lost and 50 ms late: {accuracy(fuse_capture(capture, lossy).positions, capture)}")
+    print(f"GOSPA of two radars whose Doppler is: {', '.join(DOPPLER_FAULTS)}")
+    for scene in ("pair", "crossing", "thin"):
+        print(scene, *(f"{gospa:.2f}" for gospa in wrong_doppler(data / "scenes" / scene)))
+    print("\nAccuracy is GOSPA / MAE / unresolved / switches; bytes are the mean / the most in a message.")
     print("| Scene | Peer | Ours | Peer's time | Ours | Ratio | In CPU time | Step, median / 99% | Bytes |")
     print("|---" * 9 + "|")
     for scene in scenes:

@@ -136,6 +136,9 @@ def absorb(
             _debit(scene, tracks, i, radar, sender, frames)
     for k in range(len(summaries)):
         seen, index = read(summaries[k], radar), chosen[k]
+        if radar.has_doppler and seen.doppler_variance == math.inf:
+            scene.misled = time
+        radar.has_doppler = seen.doppler_variance < math.inf
         if index == NONE and seen.evidence > 0.0:
             index = lifecycle.start(scene, tracks, seen, sender, time)
         if index == NONE:

@@ -17,6 +17,7 @@ LEAST_JITTER = np.array([0.03, 0.04, 0.02]) ** 2
 MOST_JITTER = np.array([0.15, 0.2, 0.4]) ** 2
 LEAST_STANDING_SPREAD = 0.1**2
 
+LOWEST_LIMIT = 0.9  # m/s: Doppler is taken to alias no lower
 ENOUGH_POINTS = 35.0
 MEMORY_S = 4.0
 USUAL_RANGE = 4.0  # m
@@ -32,13 +33,14 @@ def new_sensor(period: float) -> np.ndarray:
     sensor["spread"], sensor["standing_spread"], sensor["jitter"] = LEAST_SPREAD, LEAST_STANDING_SPREAD, LEAST_JITTER
     sensor["spread"][:, CROSS], sensor["limbs"] = 0.12**2, 0.2
     sensor["interval"], sensor["time"], sensor["furniture_unit"] = period, -np.inf, 1.0
+    sensor["doppler_scale"] = 1.0
     return sensor
 
 
 @helper
 def doppler_span(sensor: Record) -> float:
     """The shortest interval at which this radar's Doppler can repeat, given the largest value that it has shown."""
-    return 2.0 * max(sensor.fastest, 0.9) + 0.05
+    return 2.0 * max(sensor.fastest, LOWEST_LIMIT) + 0.05
 
 
 @helper
@@ -111,6 +113,14 @@ def _learn_pose(sensor: Record, component: Record) -> None:
         size += (error[i] * (USUAL_RANGE if i == YAW else 1.0)) ** 2
     for i in range(4):
         sensor.correction[i] = error[i] * size / (size + POSE_NOISE**2)
+
+
+@helper
+def forget_pose(sensor: Record) -> None:
+    """Go back to the site's pose. An error that all radars have learned from misled tracks would otherwise stay."""
+    sensor.shared_s = 0.0
+    for i in range(4):
+        sensor.misplacement[i] = sensor.correction[i] = 0.0
 
 
 @helper

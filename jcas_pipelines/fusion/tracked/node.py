@@ -1,5 +1,6 @@
 """One radar's tracker, or a parameter server's."""
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from functools import lru_cache
@@ -12,6 +13,7 @@ from jcas_pipelines.fusion.header import Kind, pack_header
 from jcas_pipelines.fusion.node import Cloud, Estimate, Mixture, Observation
 from jcas_pipelines.fusion.tracked import furniture, state
 from jcas_pipelines.fusion.tracked.bearings import absorb_bearings
+from jcas_pipelines.fusion.tracked.doppler import doppler_scale, new_check
 from jcas_pipelines.fusion.tracked.fusing import absorb, estimate
 from jcas_pipelines.fusion.tracked.learning import new_sensor
 from jcas_pipelines.fusion.tracked.lifecycle import advance
@@ -41,6 +43,8 @@ class TrackedNode:
         self._radars = state.new_radars(site)
         self._tracks = np.zeros(state.MAX_TRACKS, state.TRACK)
         self._sensor, self._furniture = new_sensor(period), furniture.new_map()
+        self._check, self._probes = new_check(self._radars["position"][index or 0])
+        self._doppler_scale = 1.0
         self._points = np.zeros(0, POINT)
         self._components = np.zeros(state.MAX_TRACKS + state.MAX_CANDIDATES, state.COMPONENT)
         self._about = np.zeros(4, np.uint8)
@@ -56,6 +60,7 @@ class TrackedNode:
         points = np.ascontiguousarray(cloud.points, np.float32)
         if len(points) > len(self._points):
             self._points = np.zeros(2 * len(points), POINT)
+        self._check_doppler(float(cloud.time), points)
         fit = summarise(
             self._scene, self._tracks, self._radars, self._index, self._sensor, self._furniture, float(cloud.time),
             points, self._points, self._components, self._about, self._summaries,
@@ -67,6 +72,20 @@ class TrackedNode:
             message = thin(message, self._settings.max_message_bytes)
         mixture = Mixture(fit[:, 0], fit[:, 1:4], fit[:, 4:].reshape(-1, 3, 3))
         return Observation(mixture, message, points=len(points))
+
+    @property
+    def doppler_scale(self) -> float:
+        """The factor now applied to this radar's Doppler; NaN while that only tells moving from static points."""
+        return self._doppler_scale
+
+    def _check_doppler(self, time: float, points: np.ndarray) -> None:
+        scale, before = doppler_scale(self._check, self._probes, time, points), self._doppler_scale
+        if scale == before or (math.isnan(scale) and math.isnan(before)):
+            return
+        if before == 1.0:  # what it has learned with wrong Doppler is wrong too
+            self._sensor, self._furniture = new_sensor(self._scene["period"][0]), furniture.new_map()
+        self._doppler_scale = self._sensor["doppler_scale"] = scale
+        self._sensor["fastest"] = 0.0 if math.isnan(scale) else abs(scale) * self._check["fastest"]
 
     def add_bearings(self, radar: int, time: float, angles: ArrayLike, sigma: ArrayLike) -> None:
         """Give the next ``fuse`` the directions in which a sensor at radar ``radar`` saw something at ``time``.

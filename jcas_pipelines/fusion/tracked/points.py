@@ -58,8 +58,9 @@ def _still_sidelobes(points: np.ndarray) -> None:
 @helper
 def load(points: np.ndarray, cloud: np.ndarray, scene: Record, sensor: Record, radar: Record) -> int:
     """Copy a cloud's usable points, less the learned error of the radar's pose. Returns how many there are."""
-    count, fix = 0, sensor.correction
-    no_doppler = sensor.fastest == 0.0 and sensor.furniture_frames * sensor.interval > 2.0  # some files fill it with 0
+    count, fix, scale = 0, sensor.correction, sensor.doppler_scale
+    # Some files fill the Doppler column with 0.
+    no_doppler = scale == 1.0 and sensor.fastest == 0.0 and sensor.furniture_frames * sensor.interval > 2.0
     for i in range(0, len(cloud), sensor.stride):
         point = points[count]
         dx, dy, dz = cloud[i, 0] - radar.position[0], cloud[i, 1] - radar.position[1], cloud[i, 2] - radar.position[2]
@@ -68,7 +69,7 @@ def load(points: np.ndarray, cloud: np.ndarray, scene: Record, sensor: Record, r
         point.y = cloud[i, 1] - (fix[Y] + fix[YAW] * dx + fix[DEPTH] * dy / distance)
         point.z, point.slant, point.free = cloud[i, 2], math.sqrt(distance * distance + dz * dz), 1.0
         point.snr = cloud[i, 4]
-        point.doppler = math.nan if no_doppler and cloud[i, 3] == 0.0 else cloud[i, 3]
+        point.doppler = scale * cloud[i, 3] if cloud[i, 3] != 0.0 else math.nan if no_doppler else 0.0
         in_range = distance > MIN_RANGE and point.slant < MAX_RANGE
         if not in_range or abs(point.doppler) > MAX_DOPPLER or outside(scene, point.x, point.y) > WALL_MARGIN:
             continue

@@ -6,7 +6,7 @@ import numpy as np
 
 from jcas_pipelines.fusion.tracked import evidence, furniture, mixture, seeds
 from jcas_pipelines.fusion.tracked.compiled import helper, kernel
-from jcas_pipelines.fusion.tracked.learning import doppler_span, learn, sure_standing
+from jcas_pipelines.fusion.tracked.learning import doppler_span, forget_pose, learn, sure_standing
 from jcas_pipelines.fusion.tracked.messages import (
     FLAGS,
     MAX_COMPONENTS,
@@ -24,6 +24,7 @@ JITTER_S = 0.12  # a centroid's jitter lasts about this long, so faster frames d
 BEAM = 0.44  # rad: people who share a range cell within this angle pull each other's points together
 MERGING = 0.25  # by about this share of the distance between them
 DOPPLER_LEAK = 0.3  # share of furniture's points that may show some Doppler
+RECOVERY_S = 1.0  # tracks are back on their people this long after wrong Doppler was withdrawn
 MIN_POINTS = 0.4
 FIT_COLUMNS = 13  # weight, mean and covariance
 
@@ -128,7 +129,7 @@ def summarise(
     sensor.time = time
     points = points[: load(points, cloud, scene, sensor, radar)]
     expect_clutter(points, sensor, mapped)
-    has_doppler = len(points) > 0 and not math.isnan(points[0].doppler)
+    has_doppler = len(points) > 0 and not math.isnan(points[0].doppler * sensor.doppler_scale)
     span, work = doppler_span(sensor), np.empty(len(components))
 
     seeded = seeds.from_tracks(components, scene, tracks, sensor, radar, time)
@@ -145,6 +146,8 @@ def summarise(
         components[k].evidence = evidence.of_component(components, k, sensor, scene.room[0, 0] > -math.inf, span)
         _set_noise(components, k, sensor, has_doppler)
     learn(sensor, components, seeded)
+    if abs(time - scene.misled) < RECOVERY_S:
+        forget_pose(sensor)
     about[WALKING], about[STANDING] = to_log(sensor.walking), to_log(sure_standing(sensor))
     about[SPAN] = to_log(span)
     return _select(components, radar, scene.surface_m, about, summaries, work)

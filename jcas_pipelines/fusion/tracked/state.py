@@ -61,6 +61,7 @@ RADAR = np.dtype(
         ("walking", "f8"),  # points a frame on a near, walking person, as it last reported
         ("standing", "f8"),
         ("span", "f8"),  # its Doppler repeats at this interval
+        ("has_doppler", "?"),  # in its last report with a component
         ("latest", "f8"),  # time of its newest report
         ("recent", "f8", RECENT_REPORTS),
         ("reports", "i8"),
@@ -73,6 +74,7 @@ SCENE = np.dtype(
         ("time", "f8"),  # of the tracks' states
         ("tracks", "i8"),  # how many are in use
         ("highest_id", "i8"),
+        ("misled", "f8"),  # when a radar last withdrew its Doppler, which had been pulling the tracks aside
         ("room", "f8", (2, 2)),  # [X or Y][low or high]
         ("period", "f8"),
         ("manoeuvre", "f8"),
@@ -95,7 +97,8 @@ SENSOR = np.dtype(
         ("jitter", "f8", 3),  # variance of their centroid that more points would not remove
         ("limbs", "f8"),  # stray points around a person, as a share of the person's
         ("clutter", "f8"),  # unexplained moving points a frame
-        ("fastest", "f8"),  # the largest Doppler so far
+        ("doppler_scale", "f8"),  # factor on its Doppler; NaN when that only tells moving from static points
+        ("fastest", "f8"),  # the largest Doppler so far, after that factor
         ("misplacement", "f8", 4),  # how far its points lie from the shared tracks, indexed by X, Y, YAW and DEPTH
         ("correction", "f8", 4),  # the part of that which is taken off them
         ("shared_s", "f8"),  # for how long it has compared
@@ -147,7 +150,7 @@ COMPONENT = np.dtype(
 def new_scene(site: Site, period: float, settings: TrackerSettings) -> np.ndarray:
     """One SCENE record, without tracks."""
     scene = np.zeros(1, SCENE)
-    scene["time"], scene["period"] = -np.inf, period
+    scene["time"], scene["misled"], scene["period"] = -np.inf, -np.inf, period
     scene["room"] = (site.room.x, site.room.y) if site.room else (-np.inf, np.inf)
     for name in ("manoeuvre", "still_s", "surface_m"):
         scene[name] = getattr(settings, name)
