@@ -55,7 +55,7 @@ def python(setup: str, call: str) -> list[str]:
 
 
 def cases(size: int) -> dict[str, list[str]]:
-    """Size 1 is 30 s of three radars at 10 Hz, 5 minutes of one raw radar, the quick preset, or 100,000 scenes."""
+    """Size 1 is 30 s of three radars (6 s for joint), 5 minutes of one raw radar, the quick preset, or 100,000 scenes."""
     hall, seconds = f"hall{size}", 30 * size
     longer = f"--set training.epochs_per_stage={10 * size}"
     fusing = "from jcas_pipelines.fusion.batch import fuse_capture"
@@ -70,7 +70,7 @@ def cases(size: int) -> dict[str, list[str]]:
         "jcas fuse": jcas(f"fuse {hall} --out positions.csv"),
         "jcas study": jcas(f"study {hall}"),
         "jcas train": jcas(f"train quick {longer}"),
-        "jcas joint": jcas(f"joint {hall} --model model --set seconds={seconds}"),
+        "jcas joint": jcas(f"joint {hall} --model model --set seconds={6 * size}"),
         "jcas sql, all points as CSV": jcas("sql", f"from radar_capture where capture = '{hall}'"),
         "jcas report": jcas(f"report --capture {hall}"),
         "jcas export": jcas(f"export export{size}.duckdb"),
