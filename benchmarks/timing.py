@@ -55,7 +55,7 @@ def python(setup: str, call: str) -> list[str]:
 
 
 def cases(size: int) -> dict[str, list[str]]:
-    """Size 1 is 30 s of three radars (6 s for joint), 5 minutes of one raw radar, the quick preset, or 100,000 scenes."""
+    """Size 1 is 30 s of three radars (6 s for joint), 3,000 raw frames, the quick preset, or 100,000 scenes."""
     hall, seconds = f"hall{size}", 30 * size
     longer = f"--set training.epochs_per_stage={10 * size}"
     fusing = "from jcas_pipelines.fusion.batch import fuse_capture"
