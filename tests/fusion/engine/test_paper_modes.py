@@ -42,7 +42,9 @@ def flat(rows):
 
 @pytest.mark.parametrize("mode", PAPER_MODES)
 @pytest.mark.parametrize(
-    "variant", [{}, {"radars": 1}, {"room": False}, {"edit": no_doppler}, {"edit": flat}, {"points": 300}], ids=str
+    "variant",
+    [{}, {"radars": 1}, {"room": False}, {"edit": no_doppler}, {"edit": flat}, {"points": 300}],
+    ids=lambda changes: ",".join(changes),
 )
 def test_two_walkers_are_followed_with_two_numbers(record, mode, variant):
     positions = run(record(walkers, **variant), mode).positions
@@ -99,7 +101,9 @@ def test_a_parameter_server_matches_the_complete_graph(record):
 
 
 @pytest.mark.parametrize("mode", ["cooperation", "federation"])
-@pytest.mark.parametrize("change", [{"wire": "json"}, {"fitter": "scikit-learn"}], ids=str)
+@pytest.mark.parametrize(
+    "change", [{"wire": "json"}, {"fitter": "scikit-learn"}], ids=lambda changes: ",".join(changes)
+)
 def test_wire_form_and_fitter_do_not_change_the_positions(record, mode, change):
     capture = record(walkers, times=[np.arange(6) * 0.1] * 3)
     pd.testing.assert_frame_equal(run(capture, mode, **change).positions, run(capture, mode).positions, atol=2e-3)
