@@ -22,6 +22,10 @@ from resources.strict import StrictConfig
 from resources.workers import Task, run_all
 
 NIGHT = options(nights, group="reproduction", pool="nightly")
+MADE_BY_ITS_RUNS = [
+    dg.AssetDep(name, partition_mapping=dg.AllPartitionMapping())
+    for name in ("validation_metrics", "snapshot_sweep", "baselines", "mode_accuracy")
+]
 CHECKS = [
     dg.AssetCheckSpec(name, asset="reproduction_report", blocking=True, description=description)
     for name, description in {
@@ -52,7 +56,7 @@ def seed_of(night: str) -> int:
     return zlib.crc32(night.encode()) >> 1
 
 
-@dg.asset(io_manager_key=STORE, deps=["validation_metrics", "snapshot_sweep", "baselines", "mode_accuracy"], **NIGHT)
+@dg.asset(io_manager_key=STORE, deps=MADE_BY_ITS_RUNS, **NIGHT)
 def nightly_runs(context: dg.AssetExecutionContext, config: NightConfig, store: Store) -> dg.Output:
     """One row per run that the night starts, one a core: each experiment that a claim needs, and the fusion study."""
     from jcas_pipelines.autoencoder.claims import EXPERIMENTS

@@ -60,7 +60,7 @@ def test_all_see_both_people_and_only_cooperation_sends_points(scene, mosquitto,
     everyone = names | {"server"} if mode == "federation" else names
     for name in (*names, "server"):
         until(lambda name=name: sees_both(scene, broker, name, everyone - {name}))
-    until(lambda: broker.latest("status", "west")["updates"] > 20)
+    until(lambda: (broker.latest("status", "west") or {}).get("updates", 0) > 20)
     messages = list(broker.messages)
     assert {topic.split("/")[1] for topic, _ in messages} == {"sidelink", "positions", "status"}
     sidelink = [payload for topic, payload in messages if "/sidelink/" in topic]
@@ -77,6 +77,7 @@ def test_a_node_hears_only_its_neighbours(scene, mosquitto, start_node, until):
         start_node(broker, index, site=scene.site.model_copy(update={"radars": radars}))
     until(lambda: sees_both(scene, broker, scene.names[1], ["west", scene.names[2]]))
     until(lambda: sees_both(scene, broker, "west", [scene.names[1]]))
+    until(lambda: (broker.latest("status", "west") or {}).get("clock_offsets_s"))
     assert list(broker.latest("status", "west")["clock_offsets_s"]) == [scene.names[1]]
 
 
