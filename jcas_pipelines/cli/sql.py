@@ -1,18 +1,18 @@
 """``jcas sql``: query the results."""
 
-import csv
-import io
-import re
+import shutil
 import sys
-from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+    from duckdb import DuckDBPyRelation
 
 SHOWN_ROWS = 100
+QUOTE = '"'
 
 
 def sql(query: Annotated[str, typer.Argument(help='DuckDB SQL, such as "from positions" or "show tables".')]) -> None:
@@ -31,37 +31,34 @@ def sql(query: Annotated[str, typer.Argument(help='DuckDB SQL, such as "from pos
         try:
             if any(last.type == duckdb.StatementType.CREATE for last in connection.extract_statements(query)[-1:]):
                 raise InputError("jcas sql keeps nothing. To add a table of your own, open results.duckdb with DuckDB.")
-            connection.execute(query)
-            if connection.description:
-                (_show if sys.stdout.isatty() else _write_csv)(connection)
+            if (answer := connection.sql(query)) is not None:
+                (_show if sys.stdout.isatty() else _write_csv)(answer)
         except duckdb.Error as error:
             cause = str(error).split("\n\nLINE")[0].replace("\n", " ")
             raise InputError(f'the query failed: {cause} (jcas sql "show tables" lists the tables)') from error
 
 
-def _show(answer: "DuckDBPyConnection") -> None:
+def _show(answer: "DuckDBPyRelation") -> None:
     import pandas as pd
 
     from jcas_pipelines.cli.terminal import print_table
 
-    rows = answer.fetchmany(SHOWN_ROWS + 1)
-    print_table(pd.DataFrame(rows[:SHOWN_ROWS], columns=[column[0] for column in answer.description]))
+    rows = answer.limit(SHOWN_ROWS + 1).fetchall()
+    print_table(pd.DataFrame(rows[:SHOWN_ROWS], columns=answer.columns))
     if len(rows) > SHOWN_ROWS:
         typer.echo(f"These are the first {SHOWN_ROWS} rows. Pipe the output to get them all as CSV.")
 
 
-def _write_csv(answer: "DuckDBPyConnection") -> None:
-    """Single-precision values keep their short form, and text that a spreadsheet would run gets an apostrophe."""
-    import numpy as np
-
+def _write_csv(answer: "DuckDBPyRelation") -> None:
+    """DuckDB writes the CSV. Text that a spreadsheet would run gets an apostrophe."""
     from jcas_pipelines.csv_output import FORMULA
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
-    spellings: dict[str, Any] = {"FLOAT": np.float32, "VARCHAR": partial(re.compile(FORMULA).sub, r"'\1")}
-    spell = [spellings.get(str(column[1])) for column in answer.description]
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(column[0] for column in answer.description)
-    while rows := answer.fetchmany(10_000):
-        columns = zip(spell, zip(*rows, strict=True), strict=True)
-        writer.writerows(zip(*(c if f is None else [v and f(v) for v in c] for f, c in columns), strict=True))
+    cells = []
+    for number, (name, kind) in enumerate(zip(answer.columns, answer.types, strict=True), start=1):
+        cell = rf"regexp_replace(#{number}, '{FORMULA}', '''\1')" if str(kind) == "VARCHAR" else f"#{number}"
+        cells.append(f'{cell} AS "{name.replace(QUOTE, 2 * QUOTE)}"')
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "answer.csv")
+        answer.project(", ".join(cells)).write_csv(str(path), header=True)
+        with path.open("rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
