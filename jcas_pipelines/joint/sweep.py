@@ -7,6 +7,7 @@ from typing import Protocol
 import pandas as pd
 
 from jcas_pipelines.autoencoder.model import Model
+from jcas_pipelines.autoencoder.runtime import fixed_threads
 from jcas_pipelines.fusion.batch import Recording, fuse
 from jcas_pipelines.fusion.cleaning import clean
 from jcas_pipelines.fusion.modes import viewpoint_index
@@ -27,6 +28,7 @@ class RecordingWithTruth(Recording, Protocol):
     def truth(self) -> pd.DataFrame | None: ...
 
 
+@fixed_threads(1)  # each message is a few small operations
 def sweep(
     capture: RecordingWithTruth,
     model: Model,

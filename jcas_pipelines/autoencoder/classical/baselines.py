@@ -23,6 +23,7 @@ from jcas_pipelines.autoencoder.encodings import Counting
 from jcas_pipelines.autoencoder.evaluation import COLUMNS, Sense, Trial, run_trial, score_link
 from jcas_pipelines.autoencoder.experiment import MIN_FALSE_ALARMS, Experiment
 from jcas_pipelines.autoencoder.receiver import Sensed
+from jcas_pipelines.autoencoder.runtime import fixed_threads
 from jcas_pipelines.autoencoder.scenes import Part, fixed_scenes, set_size
 from jcas_pipelines.progress import Progress, silent
 
@@ -34,6 +35,7 @@ ANGLE_METRICS = ("rmse_rad", "median_error_rad")
 Results = Iterator[tuple[str, pd.DataFrame]]
 
 
+@fixed_threads(1)  # on such small matrices more threads only wait for each other, and on a busy machine for long
 def baselines(model: "Model", progress: Progress = silent, scenes: int | None = None) -> pd.DataFrame:
     """One row per ``method``, ``snapshots`` and ``metric``, with its ``value`` and 95% interval ``low`` to ``high``.
 
