@@ -127,7 +127,7 @@ def _built_in(folder: Path) -> bool:
 
 
 def _execute(job: str, key: str, config: dict[str, Any], instance: dg.DagsterInstance) -> Any:
-    definition = definitions.defs.resolve_job_def(job)
+    definition = job_named(job)
     if not os.environ.get(BROKER):
         return definition.execute_in_process(config, instance, partition_key=key, raise_on_error=False)
     portable = dg.build_reconstructable_job(__name__, "job_named", reconstructable_args=(job,))
@@ -136,5 +136,5 @@ def _execute(job: str, key: str, config: dict[str, Any], instance: dg.DagsterIns
 
 
 def job_named(name: str) -> dg.JobDefinition:
-    """How a Celery worker finds a job that a command has started."""
+    """A job by its name. A Celery worker calls this too, to find the job that a command has started."""
     return definitions.defs.resolve_job_def(name)

@@ -31,6 +31,13 @@ class Recording(Protocol):
     def tables(self, progress: Progress = silent) -> Iterator[pd.DataFrame]: ...
 
 
+class RecordingWithTruth(Recording, Protocol):
+    """One that also says where people really were, if that is known."""
+
+    @property
+    def truth(self) -> pd.DataFrame | None: ...
+
+
 def fuse(
     cleaned: Iterable[pd.DataFrame],
     site: Site,

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import Protocol
 
 import pandas as pd
 
 from jcas_pipelines.autoencoder.model import Model
 from jcas_pipelines.autoencoder.runtime import fixed_threads
-from jcas_pipelines.fusion.batch import Recording, fuse
+from jcas_pipelines.fusion.batch import RecordingWithTruth, fuse
 from jcas_pipelines.fusion.cleaning import clean
 from jcas_pipelines.fusion.modes import viewpoint_index
 from jcas_pipelines.fusion.scoring import score
@@ -19,13 +18,6 @@ from jcas_pipelines.joint.link import JcasSidelink
 from jcas_pipelines.joint.results import COLUMNS
 from jcas_pipelines.joint.settings import JointSettings
 from jcas_pipelines.progress import Progress, silent
-
-
-class RecordingWithTruth(Recording, Protocol):
-    """A capture on disk, or a simulated one."""
-
-    @property
-    def truth(self) -> pd.DataFrame | None: ...
 
 
 @fixed_threads(1)  # each message is a few small operations

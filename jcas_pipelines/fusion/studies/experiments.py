@@ -1,12 +1,12 @@
 """The paper's Figures 4 to 6 and Table I for any capture with truth. Each variant is fused once."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from jcas_pipelines.errors import InputError
-from jcas_pipelines.fusion.batch import Recording, fuse
+from jcas_pipelines.fusion.batch import Recording, RecordingWithTruth, fuse
 from jcas_pipelines.fusion.cleaning import clean
 from jcas_pipelines.fusion.mixtures import kl_divergence
 from jcas_pipelines.fusion.scoring import CLOSE_M, WARM_UP_S, score
@@ -22,13 +22,6 @@ JSON_FRAMES = 300
 UPDATES_SHOWN = 3
 BIN_M = 0.05
 BITS_PER_NUMBER = 64
-
-
-class RecordingWithTruth(Recording, Protocol):
-    """A capture on disk, or a simulated one."""
-
-    @property
-    def truth(self) -> pd.DataFrame | None: ...
 
 
 class Experiments(NamedTuple):
