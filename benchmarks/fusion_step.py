@@ -25,8 +25,8 @@ from threadpoolctl import threadpool_limits
 
 from jcas_pipelines.fusion.batch import fuse
 from jcas_pipelines.fusion.cleaning import Cleaner, clean
-from jcas_pipelines.fusion.fitters import ScikitLearnFitter
 from jcas_pipelines.fusion.network import Network, update_number
+from jcas_pipelines.fusion.paper.fitters import ScikitLearnFitter
 from jcas_pipelines.fusion.scoring import score
 from jcas_pipelines.fusion.settings import MODES, FusionSettings
 from jcas_pipelines.fusion.tables import Fused

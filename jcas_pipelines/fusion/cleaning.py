@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from jcas_pipelines.fusion.density import Density
-from jcas_pipelines.fusion.fitters import make_fitter
 from jcas_pipelines.fusion.node import Cloud
+from jcas_pipelines.fusion.paper.density import Density
+from jcas_pipelines.fusion.paper.fitters import make_fitter
 from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.radar.frame import TABLE_COLUMNS, Frame, split_frames, to_table
 from jcas_pipelines.radar.site import Site

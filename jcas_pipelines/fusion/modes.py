@@ -13,7 +13,7 @@ def make_node(site: Site, index: int | None, period: float, settings: FusionSett
         from jcas_pipelines.fusion.tracked.node import TrackedNode
 
         return TrackedNode(site, index, period, settings.tracker)
-    from jcas_pipelines.fusion.paper_nodes import CooperationNode, FederationNode, LocalNode
+    from jcas_pipelines.fusion.paper.nodes import CooperationNode, FederationNode, LocalNode
 
     if settings.mode == "cooperation":
         return CooperationNode(site, index, period, settings)

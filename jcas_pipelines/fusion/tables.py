@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from jcas_pipelines.fusion.header import SERVER
-from jcas_pipelines.fusion.mixtures import EMPTY
 from jcas_pipelines.fusion.node import POSITION_COLUMNS, Mixture
+from jcas_pipelines.fusion.paper.mixtures import EMPTY
 from jcas_pipelines.fusion.settings import SERVER_NAME
 
 if TYPE_CHECKING:

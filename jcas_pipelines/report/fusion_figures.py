@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from jcas_pipelines.fusion.mixtures import density
+from jcas_pipelines.fusion.paper.mixtures import density
 from jcas_pipelines.fusion.tables import mixtures_of
 from jcas_pipelines.radar.site import Site
 

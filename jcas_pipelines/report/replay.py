@@ -6,7 +6,7 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-from jcas_pipelines.fusion.mixtures import EMPTY
+from jcas_pipelines.fusion.paper.mixtures import EMPTY
 from jcas_pipelines.fusion.tables import mixtures_of
 from jcas_pipelines.radar.site import Site
 from jcas_pipelines.report.room import Json, drawing_code, embed, layout, view

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from jcas_pipelines.fusion.mixtures import density
+from jcas_pipelines.fusion.paper.mixtures import density
 from jcas_pipelines.fusion.studies.experiments import BIN_M
 from jcas_pipelines.fusion.tables import mixtures_of
 

@@ -8,7 +8,7 @@ import pandas as pd
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.fusion.batch import Recording, RecordingWithTruth, fuse
 from jcas_pipelines.fusion.cleaning import clean
-from jcas_pipelines.fusion.mixtures import kl_divergence
+from jcas_pipelines.fusion.paper.mixtures import kl_divergence
 from jcas_pipelines.fusion.scoring import CLOSE_M, WARM_UP_S, score
 from jcas_pipelines.fusion.settings import SERVER_NAME, FusionSettings
 from jcas_pipelines.fusion.studies.intervals import metrics_with_intervals

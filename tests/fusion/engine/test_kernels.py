@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
-from jcas_pipelines.fusion.fitters import CompiledFitter, ScikitLearnFitter
-from jcas_pipelines.fusion.mixtures import EMPTY, density, kl_divergence
 from jcas_pipelines.fusion.node import Mixture
-from jcas_pipelines.fusion.posterior import apply_prior, find_scene
+from jcas_pipelines.fusion.paper.fitters import CompiledFitter, ScikitLearnFitter
+from jcas_pipelines.fusion.paper.mixtures import EMPTY, density, kl_divergence
+from jcas_pipelines.fusion.paper.posterior import apply_prior, find_scene
 
 seeds = st.integers(0, 2**32 - 1)
 

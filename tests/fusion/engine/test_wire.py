@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from jcas_pipelines.fusion.header import HEADER_BYTES, Kind, MalformedMessage, pack_header, unpack_header
 from jcas_pipelines.fusion.messages import MAX_MESSAGE_BYTES, Message, Points, Posterior, decode, encode, thin
 from jcas_pipelines.fusion.messages.bodies import MAX_COMPONENTS, MAX_POINTS
-from jcas_pipelines.fusion.mixtures import EMPTY
 from jcas_pipelines.fusion.node import Mixture
+from jcas_pipelines.fusion.paper.mixtures import EMPTY
 
 TIME = 1_700_000_000.123456
 wires = st.sampled_from(["binary", "json"])

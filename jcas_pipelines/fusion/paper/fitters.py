@@ -5,9 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
-from jcas_pipelines.fusion import em
-from jcas_pipelines.fusion.dbscan import dbscan
 from jcas_pipelines.fusion.node import Mixture
+from jcas_pipelines.fusion.paper import em
+from jcas_pipelines.fusion.paper.dbscan import dbscan
 from jcas_pipelines.fusion.settings import FitterName
 
 

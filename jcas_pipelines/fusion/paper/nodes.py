@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from jcas_pipelines.fusion.fitters import make_fitter
 from jcas_pipelines.fusion.header import SERVER, Kind
 from jcas_pipelines.fusion.messages import Message, Points, Posterior, decode, encode
-from jcas_pipelines.fusion.mixtures import EMPTY
 from jcas_pipelines.fusion.node import Cloud, Estimate, Mixture, Observation
-from jcas_pipelines.fusion.scene import Scene
+from jcas_pipelines.fusion.paper.fitters import make_fitter
+from jcas_pipelines.fusion.paper.mixtures import EMPTY
+from jcas_pipelines.fusion.paper.scene import Scene
 from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.fusion.sidelink import TIME_TOLERANCE_S
 from jcas_pipelines.radar.site import Site

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from jcas_pipelines.fusion.node import POSITION_COLUMNS, Mixture
-from jcas_pipelines.fusion.posterior import PATCH_COLUMNS, apply_prior, find_scene
+from jcas_pipelines.fusion.paper.posterior import PATCH_COLUMNS, apply_prior, find_scene
 from jcas_pipelines.fusion.settings import FusionSettings
 
 GATE_M = 0.5  # a position keeps a number if it is within this, plus the way that a person can have walked
