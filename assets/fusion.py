@@ -93,7 +93,7 @@ def fuse(
     first = None
     for chunk in batch.fuse(capture.tables(reporter(), "fusing"), capture.site, capture.period, settings, link):
         first = first or chunk
-        for draft, rows in zip(drafts, chunk, strict=True):
+        for draft, rows in zip(drafts, (chunk.fits, chunk.posteriors, chunk.positions, chunk.load), strict=True):
             draft.append(rows)
     assert first is not None
     fits, posteriors, positions, load = (draft.close() for draft in drafts)

@@ -5,7 +5,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-POSITION_COLUMNS = ("track", "x", "y", "z", "vx", "vy", "sigma_x", "sigma_y", "weight")
+POSITION_COLUMNS = ("track", "x", "y", "z", "vx", "vy", "sigma_x", "sigma_y", "weight", "measured")
+NOBODY = np.empty((0, len(POSITION_COLUMNS)))
 
 
 class Cloud(NamedTuple):
@@ -28,8 +29,9 @@ class Estimate(NamedTuple):
     """What a node believes at one update."""
 
     posterior: Mixture
-    positions: np.ndarray  # float64 (people, 9) as POSITION_COLUMNS; NaN for what the mode does not estimate
+    positions: np.ndarray  # float64 (people, 10) as POSITION_COLUMNS; NaN for what the mode does not estimate
     reply: bytes = b""  # a parameter server's message to every radar; empty when the mode has none
+    candidates: np.ndarray = NOBODY  # as positions, for tracks that are not reported but may be, or were
 
 
 class Observation(NamedTuple):

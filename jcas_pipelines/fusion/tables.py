@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from jcas_pipelines.fusion.header import SERVER
-from jcas_pipelines.fusion.node import POSITION_COLUMNS, Mixture
+from jcas_pipelines.fusion.node import NOBODY, POSITION_COLUMNS, Mixture
 from jcas_pipelines.fusion.paper.mixtures import EMPTY
 from jcas_pipelines.fusion.settings import SERVER_NAME
 
@@ -29,6 +29,7 @@ class Fused(NamedTuple):
     posteriors: pd.DataFrame  # a row per component of the viewpoint's posterior at each update; as fits, less radar
     positions: pd.DataFrame  # a row per person and update: time and POSITION_COLUMNS
     load: pd.DataFrame  # a row per update and sender: time, radar and LOAD_COUNTS
+    candidates: pd.DataFrame  # as positions, for the tracks that are not reported at that update
 
     @staticmethod
     def concat(chunks: Iterable["Fused"]) -> "Fused":
@@ -45,6 +46,7 @@ class TableBuilder:
         self.times: list[float] = []
         self._posteriors: list[Mixture] = []
         self._positions: list[np.ndarray] = []
+        self._candidates: list[np.ndarray] = []
         self.frames: list[tuple[float, int]] = []
         self._fits: list[Mixture] = []
         self._load: dict[tuple[float, int], list[int]] = defaultdict(lambda: [0] * len(LOAD_COUNTS))
@@ -55,6 +57,7 @@ class TableBuilder:
         self.times.append(time)
         self._posteriors.append(estimate.posterior)
         self._positions.append(estimate.positions)
+        self._candidates.append(estimate.candidates)
         for index, cloud, observation in update.observations:
             self.frames.append((cloud.time, index))
             self._fits.append(observation.fit)
@@ -73,14 +76,11 @@ class TableBuilder:
         frames, senders = np.reshape(self.frames, (-1, 2)), np.reshape(list(self._load), (-1, 2))
         fits = _mixture_table(self._fits, time=frames[:, 0], radar=self._radars(frames[:, 1]))
         posteriors = _mixture_table(self._posteriors, time=np.array(self.times))
-        rows = np.concatenate([np.empty((0, len(POSITION_COLUMNS))), *self._positions])
-        times = np.array(self.times).repeat(np.array([len(rows) for rows in self._positions], np.int64))
-        positions = {"time": times, **dict(zip(POSITION_COLUMNS, rows.T, strict=True))}
-        positions["track"] = positions["track"].astype(np.int64)
+        positions, candidates = (_positions_table(self.times, rows) for rows in (self._positions, self._candidates))
         counts = np.array(list(self._load.values()), np.int64).reshape(-1, len(LOAD_COUNTS))
         load = {"time": senders[:, 0], "radar": self._radars(senders[:, 1])}
         load |= zip(LOAD_COUNTS, counts.T, strict=True)
-        return Fused(fits, posteriors, pd.DataFrame(positions), pd.DataFrame(load))
+        return Fused(fits, posteriors, positions, pd.DataFrame(load), candidates)
 
     def _count(self, time: float, sender: int, message: bytes, numbers: int, points: int) -> None:
         counts = self._load[time, sender]
@@ -92,6 +92,13 @@ class TableBuilder:
     def _radars(self, indices: np.ndarray) -> pd.Categorical:
         names = [*self._names, SERVER_NAME] if self._viewpoint == SERVER else self._names
         return pd.Categorical.from_codes(np.minimum(indices, len(self._names)).astype(np.int64), names)
+
+
+def _positions_table(times: list[float], updates: list[np.ndarray]) -> pd.DataFrame:
+    columns = {"time": np.array(times).repeat(np.array([len(rows) for rows in updates], np.int64))}
+    columns |= zip(POSITION_COLUMNS, np.concatenate([NOBODY, *updates]).T, strict=True)
+    columns["track"], columns["measured"] = columns["track"].astype(np.int64), columns["measured"].astype(bool)
+    return pd.DataFrame(columns)
 
 
 def _mixture_table(mixtures: list[Mixture], **keys: np.ndarray | pd.Categorical) -> pd.DataFrame:

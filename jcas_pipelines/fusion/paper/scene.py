@@ -35,7 +35,7 @@ class Scene:
         self._time, self._patches = time, find_scene(*posterior, self._settings.threshold)
         patches = self._patches.tolist()
         rows = [
-            (number, x, y, z, math.nan, math.nan, math.sqrt(xx), math.sqrt(yy), height)
+            (number, x, y, z, math.nan, math.nan, math.sqrt(xx), math.sqrt(yy), height, True)
             for number, (x, y, z, xx, _, yy, height) in zip(self._numbers(patches, time), patches, strict=True)
         ]
         return np.array(sorted(rows), np.float64).reshape(-1, len(POSITION_COLUMNS))

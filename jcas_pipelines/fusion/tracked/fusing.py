@@ -30,7 +30,7 @@ TRUST = 2.0  # the added evidence of a component that its sender has confirmed
 SETTLED_SCORE = 4.0
 TRAVEL = 0.4  # m: without Doppler, a track must move this far to be told from furniture
 HEIGHT_VARIANCE = 0.1**2  # height is only smoothed, and plays no part in tracking
-ESTIMATE_COLUMNS = 19  # POSITION_COLUMNS, then the posterior's weight and covariance
+ESTIMATE_COLUMNS = 20  # POSITION_COLUMNS, then the posterior's weight and covariance
 
 
 @helper
@@ -168,8 +168,9 @@ def estimate(scenes: np.ndarray, tracks: np.ndarray) -> np.ndarray:
         row, m, p = rows[count], track.mean, track.covariance
         row[0], row[1], row[2], row[3], row[4], row[5] = track.id, m[X], m[Y], track.z, m[VX], m[VY]
         row[6], row[7], row[8] = math.sqrt(p[X, X]), math.sqrt(p[Y, Y]), 1.0 / (1.0 + math.exp(-track.score))
-        row[10], row[11], row[13], row[14], row[18] = p[X, X], p[X, Y], p[X, Y], p[Y, Y], HEIGHT_VARIANCE
+        row[9] = scene.time - track.measured <= max(0.3, 2.5 * scene.period)
+        row[11], row[12], row[14], row[15], row[19] = p[X, X], p[X, Y], p[X, Y], p[Y, Y], HEIGHT_VARIANCE
         count, total = count + 1, total + row[8]
     for i in range(count):
-        rows[i, 9] = rows[i, 8] / total
+        rows[i, 10] = rows[i, 8] / total
     return rows[:count]

@@ -120,4 +120,4 @@ class TrackedNode:
             if abs(time - then) <= self._horizon:
                 absorb_bearings(scene, tracks, self._radars, radar, then, angles, sigmas)
         rows = estimate(scene, tracks)
-        return Estimate(Mixture(rows[:, 9], rows[:, 1:4], rows[:, 10:].reshape(-1, 3, 3)), rows[:, :9])
+        return Estimate(Mixture(rows[:, 10], rows[:, 1:4], rows[:, 11:].reshape(-1, 3, 3)), rows[:, :10])

@@ -65,6 +65,7 @@ TABLES = (
             *columns("vx vy", "DOUBLE", "m/s; `tracked` mode only"),
             *columns("sigma_x sigma_y", "DOUBLE", "standard deviations, metres"),
             *columns("weight", "DOUBLE", "confidence, from 0 to 1"),
+            *columns("measured", "BOOLEAN", "false while the position is held, with no radar measuring it"),
         ),
     ),
     Table(

@@ -80,7 +80,7 @@ def test_chunks_join_to_the_whole_and_come_before_the_input_ends(record, monkeyp
 
 def test_no_frames_give_one_empty_chunk(record):
     (chunk,) = fuse([], record(walker).site, 0.1, FEDERATION)
-    assert [len(table) for table in chunk] == [0, 0, 0, 0]
+    assert [len(table) for table in chunk] == [0, 0, 0, 0, 0]
 
 
 def test_load_counts_what_was_sent_and_what_arrived(record):
