@@ -22,7 +22,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from jcas_pipelines.cli.running import fusion_settings
+from jcas_pipelines.cli.interactive import fusion_settings
 from jcas_pipelines.fusion.batch import fuse_capture
 from jcas_pipelines.fusion.header import unpack_header
 from jcas_pipelines.fusion.scoring import score

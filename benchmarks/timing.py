@@ -18,7 +18,7 @@ JCAS = [sys.executable, "-m", "jcas_pipelines"]
 TIMED = "import sys, time\n{setup}\nbegan = time.perf_counter()\n{call}\nprint('timed', time.perf_counter() - began)"
 JOB = """from jcas_pipelines.definitions import defs
 from jcas_pipelines.deployment.instance import open_instance
-from jcas_pipelines.cli.runs import capture_partition
+from jcas_pipelines.cli.runner import capture_partition
 from pathlib import Path
 instance, key = open_instance(), capture_partition(Path('hall{size}')).ids[0]"""
 RECORDING = """import numpy as np

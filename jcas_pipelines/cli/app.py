@@ -18,4 +18,4 @@ def jcas() -> None:
 
 
 for name in COMMANDS:
-    app.command()(getattr(import_module(f"jcas_pipelines.cli.{name}"), name))
+    app.command()(getattr(import_module(f"jcas_pipelines.cli.commands.{name}"), name))

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from assets.failures import fault_of
-from jcas_pipelines.cli import runs
+from jcas_pipelines.cli import runner
 from jcas_pipelines.definitions import build_definitions, defs
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.fusion.batch import fuse_capture
@@ -47,11 +47,11 @@ def test_bad_requests_end_with_one_message_and_lose_nothing(jcas, make_capture, 
     assert "truth.csv" in jcas("fuse", folder, "--out", folder / "truth.csv", status=2).stderr
     assert (folder / "truth.csv").read_bytes() == truth
     with pytest.raises(InputError, match="nowhere"):
-        runs.fuse_capture(tmp_path / "nowhere")
+        runner.fuse_capture(tmp_path / "nowhere")
     with pytest.raises(InputError, match="federation"):
-        runs.fuse_capture(folder, "federated")
+        runner.fuse_capture(folder, "federated")
     with pytest.raises(InputError, match="attic"):
-        runs.fuse_capture(folder, overrides=["viewpoint=attic"])
+        runner.fuse_capture(folder, overrides=["viewpoint=attic"])
 
 
 def test_another_reader_changes_no_asset_and_an_empty_room_replaces_earlier_positions(scratch_instance, home):
@@ -74,7 +74,7 @@ def test_single_assets_are_materialised_from_stored_inputs_but_never_from_mismat
     assert materialise(scratch_instance, only=["fusion_metrics"]).success
     assert len(query(home, "FROM fusion_metrics_history")) == 2
     fused = ["gmm_fits", "fused_posteriors", "positions", "sidelink_load"]
-    other_mode = materialise(scratch_instance, only=fused, config=runs.fusion_config("federation", []))
+    other_mode = materialise(scratch_instance, only=fused, config=runner.fusion_config("federation", []))
     assert "another mode" in fault_of(scratch_instance, other_mode.run_id).message
     reread = {"resources": {"radar_reader": {"config": {"seed": 5}}}}
     assert materialise(
@@ -91,7 +91,7 @@ def test_a_radar_in_the_wrong_place_is_flagged(make_capture, tmp_path, capsys):
     site = read_site(folder / "site.yaml")
     turned = site.radars[1].model_copy(update={"yaw_deg": site.radars[1].yaw_deg + 20})
     write_site(site.model_copy(update={"radars": (site.radars[0], turned, site.radars[2])}), folder / "site.yaml")
-    assert len(runs.fuse_capture(folder)["positions"])
+    assert len(runner.fuse_capture(folder)["positions"])
     assert turned.name in capsys.readouterr().err
 
 
@@ -116,13 +116,13 @@ def test_a_real_ti_recording_goes_through_to_positions(test_data, tmp_path):
     (tmp_path / "site.yaml").write_text(
         "radars:\n- {name: a, file: 3d.bin, cfg: 3d.cfg, position: [0, 0, 1], yaw_deg: 0}"
     )
-    tables = runs.fuse_capture(tmp_path, "federation")
+    tables = runner.fuse_capture(tmp_path, "federation")
     assert tables["capture_radars"].frame()["points"].tolist() == [377]
     assert len(tables["positions"]) > 0
 
 
 def test_the_person_in_a_real_recording_is_found(test_data):
-    tables = runs.fuse_capture(test_data / "mars-one-person")
+    tables = runner.fuse_capture(test_data / "mars-one-person")
     found, truth = tables["positions"].frame(), tables["capture_truth"].frame()
     near = np.hypot(found.x - truth.x.mean(), found.y - truth.y.mean()) < 0.6
     assert found.time[near].nunique() >= 0.85 * len(truth)

@@ -21,7 +21,7 @@ def joint(
     """Send the radars' messages over a trained model's simulated link, at several SNRs and symbol budgets."""
     import pandas as pd
 
-    from jcas_pipelines.cli import runs, terminal
+    from jcas_pipelines.cli import runner, terminal
     from jcas_pipelines.csv_output import write_csv
     from jcas_pipelines.home import home
     from jcas_pipelines.joint.results import describe_best
@@ -32,10 +32,12 @@ def joint(
     from resources.experiments import adopt_model
 
     settings = validate(JointSettings, parse_overrides(overrides or []), "the joint settings")
-    runs.protect(capture, out)
+    runner.protect(capture, out)
     experiments = list(map(adopt_model, model))
-    (capture_id,) = runs.ensure_read(capture).ids
-    rows = pd.concat([runs.joint_sweep(capture_id, each, settings).frame() for each in experiments], ignore_index=True)
+    (capture_id,) = runner.ensure_read(capture).ids
+    rows = pd.concat(
+        [runner.joint_sweep(capture_id, each, settings).frame() for each in experiments], ignore_index=True
+    )
     if out is not None:
         write_csv([rows], out, list(rows.columns))
     terminal.print_table(rows[SHOWN])

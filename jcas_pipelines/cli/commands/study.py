@@ -15,16 +15,16 @@ def study(
     out: Page = None,
 ) -> None:
     """Compare the fusion modes on a capture with truth, as the fusion paper does, and write a page of its figures."""
-    from jcas_pipelines.cli import runs, terminal
+    from jcas_pipelines.cli import runner, terminal
     from jcas_pipelines.home import home
     from jcas_pipelines.report.page import write_page
     from jcas_pipelines.report.sections import study_section, table_one
 
-    runs.protect(capture, out)
-    config = runs.fusion_config(None, overrides or [])
+    runner.protect(capture, out)
+    config = runner.fusion_config(None, overrides or [])
     config["resources"]["radar_reader"] = {"config": {"seed": seed}}
-    partition = runs.capture_partition(capture)
-    tables = runs.run("study_capture", partition, config)
+    partition = runner.capture_partition(capture)
+    tables = runner.run("study_capture", partition, config)
     terminal.print_table(table_one(tables["mode_accuracy"].frame()))
     path = out or home() / "reports" / f"study-{partition.ids[0]}.html"
     typer.echo(f"Report: {write_page(path, 'Cooperation, federation and tracking', [study_section(tables)])}")

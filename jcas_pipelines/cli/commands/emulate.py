@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from jcas_pipelines.cli import running
+from jcas_pipelines.cli import interactive
 from jcas_pipelines.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def emulate(
     site_out: Annotated[Path, typer.Option(help="The site file to write, which points at the emulated ports.")],
     firmware: Annotated[list[str] | None, typer.Option(help=FIRMWARE_HELP)] = None,
     fault: Annotated[list[str] | None, typer.Option(help=FAULT_HELP)] = None,
-    seconds: running.Seconds = None,
+    seconds: interactive.Seconds = None,
 ) -> None:
     """Play a capture as TI boards on pseudo-terminals, for `jcas record`, `live` and `node`.
 
@@ -46,11 +46,11 @@ def emulate(
     faults = [(radar or None, _fault(name)) for name, _, radar in (text.partition(":") for text in fault or ())]
     with progress_bar() as progress:
         playback = Playback(capture, progress)
-    with running.stop_signals() as stop, Emulator(playback, site_out, firmware or ["sdk3"], faults) as emulator:
+    with interactive.stop_signals() as stop, Emulator(playback, site_out, firmware or ["sdk3"], faults) as emulator:
         part = "the first " if playback.cut_short else ""
         typer.echo(f"Playing {part}{playback.duration:g} s of {capture} in a loop. The site file is {site_out}")
-        running.say(f"In another terminal, try `jcas live {site_out}` or `jcas record {site_out}`.\n{ORDERS}")
-        running.obey_typed_lines(partial(_obey, emulator))
+        interactive.say(f"In another terminal, try `jcas live {site_out}` or `jcas record {site_out}`.\n{ORDERS}")
+        interactive.obey_typed_lines(partial(_obey, emulator))
         end = time.monotonic() + (seconds or math.inf)
         while time.monotonic() < end and not stop.wait(0.1):
             if emulator.failure:
@@ -71,4 +71,4 @@ def _obey(emulator: "Emulator", line: str) -> None:
     order, _, radar = line.partition(" ")
     orders = {"unplug": emulator.unplug, "plug": emulator.plug, "heal": emulator.heal}
     (orders.get(order) or partial(emulator.inject, _fault(order)))(radar.strip() or None)
-    running.say(f"{line}: done")
+    interactive.say(f"{line}: done")

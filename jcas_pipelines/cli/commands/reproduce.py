@@ -10,7 +10,7 @@ def reproduce(
 ) -> None:
     """Retrain and re-evaluate both papers, judge each claim, and exit with 1 if one has regressed."""
     from assets.partitions import nights
-    from jcas_pipelines.cli import runs, terminal
+    from jcas_pipelines.cli import runner, terminal
     from jcas_pipelines.errors import InputError
     from jcas_pipelines.home import home
     from jcas_pipelines.store.layout import Partition
@@ -22,7 +22,7 @@ def reproduce(
     partition = Partition.of("nights", night or known[-1])
     before = finished_results(home(), partition)
     try:
-        runs.run("nightly", partition)
+        runner.run("nightly", partition)
     finally:
         if finished_results(home(), partition) != before:  # a red night is stored too
             claims = latest_tables(home(), partition)["claims"]

@@ -10,18 +10,18 @@ def demo() -> None:
     import pandas as pd
 
     from jcas_pipelines.autoencoder.presets import resolve_experiment
-    from jcas_pipelines.cli import runs, terminal
+    from jcas_pipelines.cli import runner, terminal
     from jcas_pipelines.home import home
     from jcas_pipelines.joint.settings import DEMO
     from jcas_pipelines.report import sections
     from jcas_pipelines.report.page import write_page
 
     typer.echo("1/3 Training the quick autoencoder", err=True)
-    trained = runs.train_experiment("quick", resolve_experiment("quick"))
+    trained = runner.train_experiment("quick", resolve_experiment("quick"))
     typer.echo("2/3 Tracking three simulated people with three radars", err=True)
-    fused = runs.fuse_capture(Path("simulated-demo"))
+    fused = runner.fuse_capture(Path("simulated-demo"))
     typer.echo("3/3 Sending the radars' messages over the learned link", err=True)
-    sweep = runs.joint_sweep("simulated-demo", "quick", DEMO).frame()
+    sweep = runner.joint_sweep("simulated-demo", "quick", DEMO).frame()
 
     link, scores = trained["validation_metrics"].frame().set_index("metric")["value"], fused["fusion_metrics"].frame()
     clean = sweep[

@@ -7,18 +7,18 @@ from typing import Annotated
 
 import typer
 
-from jcas_pipelines.cli import options, running
+from jcas_pipelines.cli import interactive, options
 
 
 def live(
     site: Annotated[Path, typer.Argument(help="A site file whose radars name their ports. A capture is replayed.")],
-    mode: running.Mode = None,
+    mode: interactive.Mode = None,
     overrides: options.Overrides = None,
-    seconds: running.Seconds = None,
+    seconds: interactive.Seconds = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Also write the live positions here.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The page's port. Default: any free one.")] = 0,
-    range_db: running.RangeDb = None,
-    doppler_db: running.DopplerDb = None,
+    range_db: interactive.RangeDb = None,
+    doppler_db: interactive.DopplerDb = None,
 ) -> None:
     """Locate people in real time, and show them on a page. The run is kept as a capture, and its results stored.
 
@@ -36,8 +36,8 @@ def live(
     from jcas_pipelines.radar.link.script import Thresholds
 
     check_seconds(seconds)
-    settings, path = running.fusion_settings(mode, overrides), site_file(site)
-    source = open_source(path, None, Thresholds(range_db, doppler_db), running.say_event)
+    settings, path = interactive.fusion_settings(mode, overrides), site_file(site)
+    source = open_source(path, None, Thresholds(range_db, doppler_db), interactive.say_event)
     if out is not None:
         refuse_overwrite(out, input_files(source))
     room = LiveRoom(source.site, source.period, settings)
@@ -47,12 +47,12 @@ def live(
         write = stack.enter_context(room.positions_file(out)) if out else lambda _: None
         address = stack.enter_context(serve_page(source.site, f"{site.name}: {settings.mode}", room.view, port))
         typer.echo(f"The room is at {address}")
-        running.say(f"Preparing {settings.mode} mode; the first run compiles it.")
+        interactive.say(f"Preparing {settings.mode} mode; the first run compiles it.")
         warm_up(settings)
-        stop = stack.enter_context(running.stop_signals())
+        stop = stack.enter_context(interactive.stop_signals())
         if isinstance(source, SerialReader):
-            recorded, check = stack.enter_context(recording(source, inbox(), say=running.say))
-            running.obey_typed_lines(partial(running.retune, source))
+            recorded, check = stack.enter_context(recording(source, inbox(), say=interactive.say))
+            interactive.obey_typed_lines(partial(interactive.retune, source))
         else:
             check = stack.enter_context(source).check
         for update in room.updates(seconds, stop, stack.enter_context(progress_bar())):
@@ -61,9 +61,9 @@ def live(
     written = f"; their positions are in {out}" if out else ""
     typer.echo(f"{room.updates_made:,} updates, and {room.updates_skipped:,} skipped{written}")
     if recorded:
-        running.print_recorded(recorded)
-        running.say("Fusing the capture into the store. Ctrl-C skips this, and `jcas fuse` does it later.")
-        from jcas_pipelines.cli.runs import fuse_capture
+        interactive.print_recorded(recorded)
+        interactive.say("Fusing the capture into the store. Ctrl-C skips this, and `jcas fuse` does it later.")
+        from jcas_pipelines.cli.runner import fuse_capture
 
         stored = fuse_capture(recorded.folder, mode, overrides or [])["positions"]
         typer.echo(f"{len(stored):,} positions stored with capture = '{stored.ids[0]}'")

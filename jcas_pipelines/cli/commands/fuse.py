@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from jcas_pipelines.cli.interactive import Mode
 from jcas_pipelines.cli.options import Capture, Overrides
-from jcas_pipelines.cli.running import Mode
 
 
 def fuse(
@@ -16,13 +16,13 @@ def fuse(
     out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Also write the positions here.")] = None,
 ) -> None:
     """Locate the people in a capture, and store every step's tables."""
-    from jcas_pipelines.cli import runs, terminal
+    from jcas_pipelines.cli import runner, terminal
     from jcas_pipelines.csv_output import write_csv
     from jcas_pipelines.report.sections import headline
     from jcas_pipelines.store.tables import TABLES
 
-    runs.protect(capture, out)
-    tables = runs.fuse_capture(capture, mode, overrides or [])
+    runner.protect(capture, out)
+    tables = runner.fuse_capture(capture, mode, overrides or [])
     positions, metrics = tables["positions"], tables["fusion_metrics"].frame()
     if out is not None:
         write_csv(positions.chunks(), out, TABLES["positions"].names)

@@ -28,7 +28,7 @@ def train(
         raise InputError(f"{out} is a file, and a model is a folder. Choose another --out.")
 
     from jcas_pipelines.autoencoder.model import MODEL_FILE, SETTINGS_FILE
-    from jcas_pipelines.cli import runs, terminal
+    from jcas_pipelines.cli import runner, terminal
     from jcas_pipelines.files import copy_files
     from jcas_pipelines.store.layout import safe_id
     from jcas_pipelines.store.provenance import hash_data
@@ -45,7 +45,7 @@ def train(
         origin = hash_data([file, experiment.seed, changes])
         name = experiment.name + (f"-seed{experiment.seed}" if experiment.seed else "")
         name = safe_id(name, distinguish=origin) if changes else name
-    tables = runs.train_experiment(register_experiment(name, origin, experiment), experiment)
+    tables = runner.train_experiment(register_experiment(name, origin, experiment), experiment)
     model = tables["stage_3"]
     if out is not None:
         files = [path for path in model.folder.iterdir() if path.name != CHECKPOINT]

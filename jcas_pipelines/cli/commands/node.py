@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from jcas_pipelines.cli import options, running
+from jcas_pipelines.cli import interactive, options
 
 if TYPE_CHECKING:
     from jcas_pipelines.live.reports import Status
@@ -20,12 +20,12 @@ def node(
     site: Annotated[Path, typer.Argument(help="The site file, the same on every node. A capture is replayed.")],
     radar: Annotated[str, typer.Argument(help="This node's radar, or `server` for the parameter server.")],
     broker: Annotated[str, typer.Option(metavar="URL", help="mqtt://HOST[:PORT][/PREFIX], or mqtts:// for TLS.")],
-    mode: running.Mode = None,
+    mode: interactive.Mode = None,
     overrides: options.Overrides = None,
-    seconds: running.Seconds = None,
+    seconds: interactive.Seconds = None,
     echo: Annotated[bool, typer.Option("--echo", help="Also print each update, as a line of JSON.")] = False,
-    range_db: running.RangeDb = None,
-    doppler_db: running.DopplerDb = None,
+    range_db: interactive.RangeDb = None,
+    doppler_db: interactive.DopplerDb = None,
     start: Annotated[float, typer.Option(help="For a capture: the Unix time at which its first lap starts.")] = 0.0,
 ) -> None:
     """Run one radar's node, and publish its positions as JSON on PREFIX/positions/RADAR.
@@ -52,28 +52,28 @@ def node(
     check_seconds(seconds)
     if not 0 <= start < 1e11:
         raise InputError(f"--start: {start:g} is no Unix time. Give seconds since 1970.")
-    address, settings, path = Address.parse(broker), running.fusion_settings(mode, overrides), site_file(site)
+    address, settings, path = Address.parse(broker), interactive.fusion_settings(mode, overrides), site_file(site)
     room = read_site(path)
     try:
         index = viewpoint_index(room, settings.model_copy(update={"viewpoint": radar}))
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix('viewpoint: ')}") from error
     thresholds = Thresholds(range_db, doppler_db)
-    source = None if index == SERVER else open_source(path, [radar], thresholds, running.say_event, start)
+    source = None if index == SERVER else open_source(path, [radar], thresholds, interactive.say_event, start)
     period = source.period if source else shortest_period(room, path)
-    member = LiveNode(room, index if source else None, period, settings, address, running.say)
+    member = LiveNode(room, index if source else None, period, settings, address, interactive.say)
     if os.environ.get("JCAS_MQTT_PASSWORD") and not address.tls and address.host not in ("127.0.0.1", "localhost"):
-        running.say("Without mqtts:// the password crosses the network unencrypted.")
+        interactive.say("Without mqtts:// the password crosses the network unencrypted.")
     if echo:
         member.listeners.append(typer.echo)
     if source:
         source.listeners.append(member.take)
     if isinstance(source, SerialReader):
-        running.obey_typed_lines(partial(running.retune, source))
-    running.say(f"{radar}: preparing {settings.mode} mode; the first run compiles it.")
+        interactive.obey_typed_lines(partial(interactive.retune, source))
+    interactive.say(f"{radar}: preparing {settings.mode} mode; the first run compiles it.")
     warm_up(settings)
     sys.setswitchinterval(THREAD_SWITCH_S)
-    with running.stop_signals() as stop, source or nullcontext(), progress_bar() as progress:
+    with interactive.stop_signals() as stop, source or nullcontext(), progress_bar() as progress:
         began = host_time()
 
         def show(status: "Status") -> None:
@@ -82,7 +82,7 @@ def node(
             progress(_summary(status), status.time - began, seconds)
 
         member.run(seconds, stop, show)
-    running.say(_summary(member.status()))
+    interactive.say(_summary(member.status()))
 
 
 def _summary(status: "Status") -> str:

@@ -13,7 +13,7 @@ from sqlalchemy.exc import OperationalError
 from assets.failures import INTERRUPTED, fault_of
 from jcas_pipelines import definitions
 from jcas_pipelines.autoencoder.experiment import Experiment
-from jcas_pipelines.cli.running import fusion_settings
+from jcas_pipelines.cli.interactive import fusion_settings
 from jcas_pipelines.cli.terminal import progress_bar
 from jcas_pipelines.csv_output import refuse_overwrite
 from jcas_pipelines.deployment import BROKER

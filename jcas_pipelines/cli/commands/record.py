@@ -6,15 +6,15 @@ from typing import Annotated
 
 import typer
 
-from jcas_pipelines.cli import running
+from jcas_pipelines.cli import interactive
 
 
 def record(
     site: Annotated[Path, typer.Argument(help="A site file whose radars name their ports and profiles.")],
-    seconds: running.Seconds = None,
+    seconds: interactive.Seconds = None,
     name: Annotated[str | None, typer.Option(help="The capture's name. Default: the site's, with the time.")] = None,
-    range_db: running.RangeDb = None,
-    doppler_db: running.DopplerDb = None,
+    range_db: interactive.RangeDb = None,
+    doppler_db: interactive.DopplerDb = None,
 ) -> None:
     """Record the radars of a site into a capture in the inbox.
 
@@ -26,8 +26,8 @@ def record(
     from jcas_pipelines.radar.link.reader import SerialReader
     from jcas_pipelines.radar.link.script import Thresholds
 
-    reader = SerialReader(site, thresholds=Thresholds(range_db, doppler_db), on_event=running.say_event)
-    running.obey_typed_lines(partial(running.retune, reader))
-    with running.stop_signals() as stop, progress_bar() as progress:
-        recorded = link.record(reader, seconds, inbox(), progress, name=name, stop=stop, say=running.say)
-    running.print_recorded(recorded)
+    reader = SerialReader(site, thresholds=Thresholds(range_db, doppler_db), on_event=interactive.say_event)
+    interactive.obey_typed_lines(partial(interactive.retune, reader))
+    with interactive.stop_signals() as stop, progress_bar() as progress:
+        recorded = link.record(reader, seconds, inbox(), progress, name=name, stop=stop, say=interactive.say)
+    interactive.print_recorded(recorded)
