@@ -13,7 +13,7 @@ from assets.partitions import captures, experiments
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.home import home, inbox
 from jcas_pipelines.radar.capture import capture_files
-from jcas_pipelines.radar.link.recording import publish_abandoned
+from jcas_pipelines.radar.link.writer import publish_abandoned
 from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.provenance import hash_data, hash_files
 from jcas_pipelines.store.results import latest

@@ -18,8 +18,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from jcas_pipelines.radar.blocks import BLOCK_BYTES
 from jcas_pipelines.radar.capture import open_capture
+from jcas_pipelines.radar.formats.blocks import BLOCK_BYTES
 from jcas_pipelines.radar.ti import LAYOUTS, MAGIC, Decoder, encode_frame
 
 FRAMES = 10_000

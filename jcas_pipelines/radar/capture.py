@@ -14,12 +14,12 @@ from jcas_pipelines.csv_output import csv_writer, write_csv
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress, silent
 from jcas_pipelines.radar.clock import Clock
-from jcas_pipelines.radar.csv.truth import TRUTH_COLUMNS, read_truth
 from jcas_pipelines.radar.frame import points_table
 from jcas_pipelines.radar.parallel import side_by_side
-from jcas_pipelines.radar.recording import EXPORT_COLUMNS, Recording, table_slices
+from jcas_pipelines.radar.radar_file import EXPORT_COLUMNS, RadarFile, table_slices
 from jcas_pipelines.radar.site import Radar, Site, read_site, write_site
 from jcas_pipelines.radar.ti import Profile, read_profile
+from jcas_pipelines.radar.truth import TRUTH_COLUMNS, read_truth
 
 SITE_FILE = "site.yaml"
 SITE_SUFFIXES = (".yaml", ".yml")
@@ -103,9 +103,9 @@ class Capture:
             for radar, recording, clock in zip(self.site.radars, self._recordings, self._clocks, strict=True)
         )
 
-    def _read(self, radar: Radar, profile: Profile | None, progress: Progress) -> tuple[Recording, Clock]:
+    def _read(self, radar: Radar, profile: Profile | None, progress: Progress) -> tuple[RadarFile, Clock]:
         path, times = self.folder / str(radar.file), self.folder / radar.times if radar.times else None
-        recording = Recording(path, profile, radar.frame_period_s, radar.layout, times, progress)
+        recording = RadarFile(path, profile, radar.frame_period_s, radar.layout, times, progress)
         recording.check_order()
         clock = recording.clock()
         if clock is None:

@@ -15,7 +15,7 @@ from jcas_pipelines.radar.capture import open_capture
 from jcas_pipelines.radar.emulator.faults import Fault
 from jcas_pipelines.radar.link.reader import SerialReader
 from jcas_pipelines.radar.link.record import record, recording
-from jcas_pipelines.radar.link.recording import publish_abandoned
+from jcas_pipelines.radar.link.writer import publish_abandoned
 
 
 def points_of(folder):

@@ -18,7 +18,7 @@ def decode(
     from jcas_pipelines.cli.terminal import progress_bar
     from jcas_pipelines.csv_output import refuse_overwrite, write_csv
     from jcas_pipelines.errors import InputError
-    from jcas_pipelines.radar.recording import EXPORT_COLUMNS, Recording
+    from jcas_pipelines.radar.radar_file import EXPORT_COLUMNS, Recording
     from jcas_pipelines.radar.ti import read_profile
 
     refuse_overwrite(out, [path for path in (file, cfg, times) if path])

@@ -11,8 +11,8 @@ from pathlib import Path
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress, silent
 from jcas_pipelines.radar.link.reader import SerialReader
-from jcas_pipelines.radar.link.recording import Recording, publish_abandoned
 from jcas_pipelines.radar.link.stream import Statistics, describe_rates
+from jcas_pipelines.radar.link.writer import CaptureWriter, publish_abandoned
 
 TICK_S = 0.1
 
@@ -37,7 +37,7 @@ def recording(
     say = say or (lambda _: None)
     for folder in publish_abandoned(inbox):
         say(f"An earlier recording was cut off. What it had recorded is now the capture {folder}")
-    writer = Recording(reader, inbox, name)
+    writer = CaptureWriter(reader, inbox, name)
     outcome = Recorded(writer.folder)
 
     def check() -> None:

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from jcas_pipelines.csv_output import write_csv
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.radar import blocks
-from jcas_pipelines.radar.csv.truth import read_truth
-from jcas_pipelines.radar.recording import EXPORT_COLUMNS, Recording
+from jcas_pipelines.radar.radar_file import EXPORT_COLUMNS, RadarFile
+from jcas_pipelines.radar.truth import read_truth
 
 NAN = np.nan
 NOON = datetime(2024, 3, 5, 12, tzinfo=UTC).timestamp()
@@ -26,7 +26,7 @@ HEADER, BODY = CLEAN.split("\n", 1)
 def read(tmp_path):
     def rows(content):
         (tmp_path / "a.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return pd.concat(Recording(tmp_path / "a.csv").export(empty_frames=True))[list(EXPORT_COLUMNS)].to_numpy()
+        return pd.concat(RadarFile(tmp_path / "a.csv").export(empty_frames=True))[list(EXPORT_COLUMNS)].to_numpy()
 
     return rows
 
@@ -152,7 +152,7 @@ def test_a_gzip_bomb_is_refused(read, monkeypatch):
 
 def test_points_without_a_coordinate_are_dropped_and_counted(tmp_path):
     (tmp_path / "a.csv").write_text(CLEAN + "5,0.6,n/a,1,1,0,9\n5,0.6,inf,1,1,0,9\n5,0.6,1,1,1,,\n")
-    recording = Recording(tmp_path / "a.csv")
+    recording = RadarFile(tmp_path / "a.csv")
     assert (recording.edges.tolist(), recording.source.losses.points_dropped) == ([0, 2, 4], 2)
 
 
@@ -164,7 +164,7 @@ def test_any_edit_gives_points_or_a_message(tmp_path_factory, content, data):
     path = tmp_path_factory.getbasetemp() / "edited.csv"
     path.write_bytes(content[:at] + edit + content[at + data.draw(st.integers(0, 9)) :])
     try:
-        tables = list(Recording(path, period=0.1).export())
+        tables = list(RadarFile(path, period=0.1).export())
     except InputError as error:
         assert str(error).startswith(str(path))
     else:
@@ -173,13 +173,13 @@ def test_any_edit_gives_points_or_a_message(tmp_path_factory, content, data):
 
 def test_an_authors_own_export_equals_our_decoding_of_their_recording(test_data):
     for name in ("2d", "3d"):
-        raw, text = (Recording(test_data / f"ti/iwr6843-sdk36/{name}.{kind}") for kind in ("bin", "csv"))
+        raw, text = (RadarFile(test_data / f"ti/iwr6843-sdk36/{name}.{kind}") for kind in ("bin", "csv"))
         np.testing.assert_array_equal(text.edges, raw.edges)
         np.testing.assert_array_equal(text.points(0, 9)[:, :3], raw.points(0, 9)[:, :3])
 
 
 def test_a_row_counter_is_not_a_time(test_data):
-    (table,) = Recording(test_data / "csv/gesture-frame.csv").export()
+    (table,) = RadarFile(test_data / "csv/gesture-frame.csv").export()
     assert table["time"].isna().all()
     np.testing.assert_allclose(table["snr"], [17.1, 22.5, 17.4], rtol=1e-6)
 

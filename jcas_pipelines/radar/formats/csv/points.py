@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress
-from jcas_pipelines.radar.csv.dates import TIME_MEANINGS, TimeColumn
-from jcas_pipelines.radar.csv.table import BLANKS, Table
+from jcas_pipelines.radar.formats.csv.dates import TIME_MEANINGS, TimeColumn
+from jcas_pipelines.radar.formats.csv.table import BLANKS, Table
+from jcas_pipelines.radar.formats.source import Batch, Losses
 from jcas_pipelines.radar.frame import MAX_RANGE_M, POINT_COLUMNS, possible, run_starts
-from jcas_pipelines.radar.source import Batch, Losses
 from jcas_pipelines.radar.ti.layouts import SIDE_INFO_DB
 from jcas_pipelines.radar.ti.payloads import cartesian
 

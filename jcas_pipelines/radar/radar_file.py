@@ -11,7 +11,6 @@ import pandas as pd
 
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress, silent
-from jcas_pipelines.radar.blocks import read_head
 from jcas_pipelines.radar.clock import (
     Clock,
     Stamps,
@@ -20,11 +19,12 @@ from jcas_pipelines.radar.clock import (
     stamped_clock,
     usable_stamps,
 )
-from jcas_pipelines.radar.csv.points import CsvSource
+from jcas_pipelines.radar.formats.blocks import read_head
+from jcas_pipelines.radar.formats.csv.points import CsvSource
+from jcas_pipelines.radar.formats.grouping import group
+from jcas_pipelines.radar.formats.raw import RawSource
+from jcas_pipelines.radar.formats.source import Source
 from jcas_pipelines.radar.frame import POINT_COLUMNS, points_table
-from jcas_pipelines.radar.grouping import group
-from jcas_pipelines.radar.raw import RawSource
-from jcas_pipelines.radar.source import Source
 from jcas_pipelines.radar.ti import MAGIC, Profile
 
 EXPORT_COLUMNS = ("frame", "time", *POINT_COLUMNS)
@@ -36,7 +36,7 @@ TABLE_FRAMES = 4096
 _POINT_BYTES = 20
 
 
-class Recording:
+class RadarFile:
     """The frames of a file. ``period`` overrides the profile's; ``times`` holds a raw file's arrival times."""
 
     def __init__(

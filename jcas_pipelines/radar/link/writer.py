@@ -27,7 +27,7 @@ BACKLOG_CHUNKS = 100_000  # at least half a minute of three radars
 SYNC_INTERVAL_S = 2.0
 
 
-class Recording:
+class CaptureWriter:
     """Keeps a reader's raw bytes and their arrival times. A thread writes them, so a slow disk holds up no port.
 
     Create it before the reader starts, call ``begin`` once it streams, and ``finish`` after it has stopped.

@@ -1,0 +1,1 @@
+"""One reader for each format of a radar's file, behind one interface."""
