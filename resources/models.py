@@ -38,7 +38,7 @@ class AutoencoderModel(StrictResource):
 
     def own_code(self, experiment: Experiment) -> dict[str, str]:
         """For the provenance: a hash of the file of a user's own receiver. An edited one never resumes an old run."""
-        from jcas_pipelines.autoencoder.receiver import BUILT_IN, receiver_factory
+        from jcas_pipelines.autoencoder.receivers.receiver import BUILT_IN, receiver_factory
 
         if experiment.receiver in BUILT_IN:
             return {}
@@ -48,9 +48,10 @@ class AutoencoderModel(StrictResource):
 
     def train(self, stage: int, previous: Stored, progress: Progress) -> tuple[pd.DataFrame, dict[str, bytes]]:
         """Train one stage from the dataset or the stage before. Returns the history and the files to keep with it."""
-        from jcas_pipelines.autoencoder.checkpoint import Checkpoint
-        from jcas_pipelines.autoencoder.receiver import receiver_factory
-        from jcas_pipelines.autoencoder.training import train_stage
+        from jcas_pipelines.autoencoder.training.stages.checkpoint import Checkpoint
+        from jcas_pipelines.autoencoder.training.stages.stages import train_stage
+
+        from jcas_pipelines.autoencoder.receivers.receiver import receiver_factory
 
         experiment = experiment_of(previous)
         factory = receiver_factory(experiment)
@@ -67,7 +68,7 @@ class AutoencoderModel(StrictResource):
     def load(self, trained: Stored) -> "Model":
         """The model that the last stage stored."""
         from jcas_pipelines.autoencoder import load
-        from jcas_pipelines.autoencoder.receiver import receiver_factory
+        from jcas_pipelines.autoencoder.receivers.receiver import receiver_factory
 
         return load(trained.folder, receiver_factory(experiment_of(trained)))
 

@@ -7,18 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from jcas_pipelines.autoencoder.evaluation.trials.validation import snapshot_sweep as snapshot_sweep
+    from jcas_pipelines.autoencoder.evaluation.trials.validation import validate as validate
     from jcas_pipelines.autoencoder.experiment import Experiment as Experiment
     from jcas_pipelines.autoencoder.model import Model as Model
     from jcas_pipelines.autoencoder.model import load as load
     from jcas_pipelines.autoencoder.presets import preset_names as preset_names
     from jcas_pipelines.autoencoder.presets import resolve_experiment as resolve_experiment
-    from jcas_pipelines.autoencoder.receiver import Receiver as Receiver
-    from jcas_pipelines.autoencoder.receiver import Sensed as Sensed
+    from jcas_pipelines.autoencoder.receivers.receiver import Receiver as Receiver
+    from jcas_pipelines.autoencoder.receivers.receiver import Sensed as Sensed
     from jcas_pipelines.autoencoder.sweeps import resolve_sweep as resolve_sweep
     from jcas_pipelines.autoencoder.sweeps import sweep_names as sweep_names
-    from jcas_pipelines.autoencoder.training import train as train
-    from jcas_pipelines.autoencoder.validation import snapshot_sweep as snapshot_sweep
-    from jcas_pipelines.autoencoder.validation import validate as validate
+    from jcas_pipelines.autoencoder.training.stages.stages import train as train
 
 _MODULES = {
     "Experiment": "experiment",
@@ -26,13 +26,13 @@ _MODULES = {
     "load": "model",
     "preset_names": "presets",
     "resolve_experiment": "presets",
-    "Receiver": "receiver",
-    "Sensed": "receiver",
+    "Receiver": "receivers.receiver",
+    "Sensed": "receivers.receiver",
     "resolve_sweep": "sweeps",
     "sweep_names": "sweeps",
-    "train": "training",
-    "snapshot_sweep": "validation",
-    "validate": "validation",
+    "train": "training.stages",
+    "snapshot_sweep": "evaluation.validation",
+    "validate": "evaluation.validation",
 }
 
 

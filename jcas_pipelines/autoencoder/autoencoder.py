@@ -4,8 +4,8 @@ import torch
 from torch import nn
 
 from jcas_pipelines.autoencoder.experiment import Experiment
-from jcas_pipelines.autoencoder.receiver import Receiver, ReceiverFactory
-from jcas_pipelines.autoencoder.transmitter import Transmitter
+from jcas_pipelines.autoencoder.receivers.receiver import Receiver, ReceiverFactory
+from jcas_pipelines.autoencoder.transmitters.paper import Transmitter
 from jcas_pipelines.errors import InputError
 
 

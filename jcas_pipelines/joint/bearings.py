@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 import torch
 
-from jcas_pipelines.autoencoder.array import AntennaArray
-from jcas_pipelines.autoencoder.channel import echo
+from jcas_pipelines.autoencoder.channels.array import AntennaArray
+from jcas_pipelines.autoencoder.channels.draws import Draws, Scenes
+from jcas_pipelines.autoencoder.channels.narrowband import echo
 from jcas_pipelines.autoencoder.classical.baselines import resized
-from jcas_pipelines.autoencoder.evaluation import score_sensing
+from jcas_pipelines.autoencoder.evaluation.trials.trials import score_sensing
 from jcas_pipelines.autoencoder.model import Model
-from jcas_pipelines.autoencoder.scenes import Draws, Scenes
 from jcas_pipelines.fusion.network import update_number
 from jcas_pipelines.fusion.node import Node
 from jcas_pipelines.fusion.tracked.node import TrackedNode

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from jcas_pipelines.autoencoder.array import AntennaArray
-from jcas_pipelines.autoencoder.channel import transmit
-from jcas_pipelines.autoencoder.losses import bit_table
+from jcas_pipelines.autoencoder.channels.array import AntennaArray
+from jcas_pipelines.autoencoder.channels.draws import Draws, Links
+from jcas_pipelines.autoencoder.channels.narrowband import transmit
 from jcas_pipelines.autoencoder.model import Model
 from jcas_pipelines.autoencoder.runtime import fixed_threads
-from jcas_pipelines.autoencoder.scenes import Draws, Links
+from jcas_pipelines.autoencoder.training.stages.losses import bit_table
 from jcas_pipelines.fusion.messages import thin
 from jcas_pipelines.fusion.sidelink import Packet
 from jcas_pipelines.joint.coding import Codec

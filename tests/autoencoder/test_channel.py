@@ -6,11 +6,11 @@ import torch
 from scipy import stats
 
 from jcas_pipelines.autoencoder import Experiment
-from jcas_pipelines.autoencoder.array import AntennaArray
-from jcas_pipelines.autoencoder.channel import echo, transmit
-from jcas_pipelines.autoencoder.dataset import describe_dataset
+from jcas_pipelines.autoencoder.channels.array import AntennaArray
+from jcas_pipelines.autoencoder.channels.dataset import describe_dataset
+from jcas_pipelines.autoencoder.channels.draws import Draws, TrainingDraws, fixed_scenes
+from jcas_pipelines.autoencoder.channels.narrowband import echo, transmit
 from jcas_pipelines.autoencoder.experiment import ArrayErrors
-from jcas_pipelines.autoencoder.scenes import Draws, TrainingDraws, fixed_scenes
 
 SMALL = Experiment(
     training={"batch_size": 3000, "batches_per_block": 2},

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
-from jcas_pipelines.autoencoder.array import AntennaArray
+from jcas_pipelines.autoencoder.channels.array import AntennaArray
 from jcas_pipelines.autoencoder.classical import subspace
 from jcas_pipelines.autoencoder.classical.baselines import baselines, likelihood_receiver
 from jcas_pipelines.autoencoder.classical.bound import cramer_rao_deviations, fisher_information

@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from jcas_pipelines.autoencoder.encodings import Counting, OneHot, to_counting, to_one_hot
+from jcas_pipelines.autoencoder.receivers.encodings import Counting, OneHot, to_counting, to_one_hot
 
 
 def batch(outputs):

@@ -4,13 +4,14 @@ import math
 import numpy as np
 import pytest
 import torch
+from jcas_pipelines.autoencoder.training.stages.optimiser import Adam
 
-from jcas_pipelines.autoencoder import Experiment, features
+from jcas_pipelines.autoencoder import Experiment
+from jcas_pipelines.autoencoder.accelerated.kernels import add_bias_and_elu
+from jcas_pipelines.autoencoder.accelerated.perceptron import Perceptron
 from jcas_pipelines.autoencoder.autoencoder import Autoencoder
-from jcas_pipelines.autoencoder.kernels import add_bias_and_elu
-from jcas_pipelines.autoencoder.networks import PaperReceiver
-from jcas_pipelines.autoencoder.optimiser import Adam
-from jcas_pipelines.autoencoder.perceptron import Perceptron
+from jcas_pipelines.autoencoder.receivers import features
+from jcas_pipelines.autoencoder.receivers.paper import PaperReceiver
 
 
 @pytest.fixture(autouse=True)

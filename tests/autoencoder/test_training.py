@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 import torch
+from jcas_pipelines.autoencoder.training.stages.checkpoint import Checkpoint
+from jcas_pipelines.autoencoder.training.stages.stages import train_stage
 
-from jcas_pipelines.autoencoder import preset_names, resolve_experiment, snapshot_sweep, train, training, validate
-from jcas_pipelines.autoencoder.checkpoint import Checkpoint
-from jcas_pipelines.autoencoder.networks import PaperReceiver
+from jcas_pipelines.autoencoder import preset_names, resolve_experiment, snapshot_sweep, train, validate
+from jcas_pipelines.autoencoder.channels.draws import Draws
+from jcas_pipelines.autoencoder.receivers.paper import PaperReceiver
 from jcas_pipelines.autoencoder.runtime import fixed_threads, workers
-from jcas_pipelines.autoencoder.scenes import Draws
-from jcas_pipelines.autoencoder.training import train_stage
+from jcas_pipelines.autoencoder.training.stages import stages
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.settings import merge
 
@@ -44,7 +45,7 @@ def test_every_variant_trains_and_validates(experiment):
 
 def test_each_stage_trains_its_own_networks():
     experiment, previous, changed = tiny(), None, []
-    before = training.Trainer(experiment, PaperReceiver).checkpoint().weights
+    before = stages.Trainer(experiment, PaperReceiver).checkpoint().weights
     for stage in (1, 2, 3):
         previous, history = train_stage(experiment, stage, previous)
         assert history.stage.tolist() == [stage]
@@ -67,7 +68,7 @@ def test_the_seed_alone_decides_the_result():
 
 
 def test_an_interrupted_run_resumes_to_the_same_bytes(tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "SAVE_INTERVAL_S", 0)
+    monkeypatch.setattr(stages, "SAVE_INTERVAL_S", 0)
     experiment = tiny(training={"epochs_per_stage": 3, "final_rate_share": 0.1})
     checkpoint = None
     for stage in (1, 2, 3):
@@ -104,7 +105,7 @@ def test_a_model_trained_with_a_factory_never_loads_as_the_built_in_receiver():
 
 
 def test_a_batch_may_lack_scenes_with_targets_or_scenes_without():
-    trainer = training.Trainer(tiny(training={"stages": False}), PaperReceiver)
+    trainer = stages.Trainer(tiny(training={"stages": False}), PaperReceiver)
     draws = Draws(trainer.experiment, "validation")
     with workers(1) as pool:
         for most_targets in (0, 1, 1, 1, 1, 1):

@@ -10,21 +10,21 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from jcas_pipelines.autoencoder import metrics
-from jcas_pipelines.autoencoder.array import AntennaArray
-from jcas_pipelines.autoencoder.channel import echo
+from jcas_pipelines.autoencoder.channels.array import AntennaArray
+from jcas_pipelines.autoencoder.channels.draws import Part, fixed_scenes, set_size
+from jcas_pipelines.autoencoder.channels.narrowband import echo
 from jcas_pipelines.autoencoder.classical import subspace
 from jcas_pipelines.autoencoder.classical.bound import cramer_rao_deviations, fisher_information
 from jcas_pipelines.autoencoder.classical.likelihood import fit_targets
 from jcas_pipelines.autoencoder.classical.manifold import Manifold
 from jcas_pipelines.autoencoder.classical.modulation import exact_llrs, psk, qam
 from jcas_pipelines.autoencoder.classical.power import sector_energy, slot_thresholds
-from jcas_pipelines.autoencoder.encodings import Counting
-from jcas_pipelines.autoencoder.evaluation import COLUMNS, Sense, Trial, run_trial, score_link
+from jcas_pipelines.autoencoder.evaluation.trials import metrics
+from jcas_pipelines.autoencoder.evaluation.trials.trials import COLUMNS, Sense, Trial, run_trial, score_link
 from jcas_pipelines.autoencoder.experiment import MIN_FALSE_ALARMS, Experiment
-from jcas_pipelines.autoencoder.receiver import Sensed
+from jcas_pipelines.autoencoder.receivers.encodings import Counting
+from jcas_pipelines.autoencoder.receivers.receiver import Sensed
 from jcas_pipelines.autoencoder.runtime import fixed_threads
-from jcas_pipelines.autoencoder.scenes import Part, fixed_scenes, set_size
 from jcas_pipelines.progress import Progress, silent
 
 if TYPE_CHECKING:

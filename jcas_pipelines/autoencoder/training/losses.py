@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from jcas_pipelines.autoencoder.scenes import Scenes
+from jcas_pipelines.autoencoder.channels.draws import Scenes
 
 
 def bit_table(messages: int) -> Tensor:

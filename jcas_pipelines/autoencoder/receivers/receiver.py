@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from jcas_pipelines.autoencoder.channels.draws import Scenes
 from jcas_pipelines.autoencoder.experiment import Experiment
-from jcas_pipelines.autoencoder.losses import angle_loss, crowding
-from jcas_pipelines.autoencoder.scenes import Scenes
+from jcas_pipelines.autoencoder.training.stages.losses import angle_loss, crowding
 from jcas_pipelines.errors import InputError
 
 BUILT_IN = {
-    "paper": "jcas_pipelines.autoencoder.networks:PaperReceiver",
-    "unfolded": "jcas_pipelines.autoencoder.unfolded.receiver:UnfoldedReceiver",
+    "paper": "jcas_pipelines.autoencoder.receivers.paper:PaperReceiver",
+    "unfolded": "jcas_pipelines.autoencoder.receivers.unfolded:UnfoldedReceiver",
 }
 
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from jcas_pipelines.autoencoder.array import AntennaArray
+from jcas_pipelines.autoencoder.channels.array import AntennaArray
 from jcas_pipelines.autoencoder.classical.modulation import psk, qam
 from jcas_pipelines.autoencoder.experiment import Experiment
 

@@ -4,9 +4,9 @@ import hashlib
 
 import pandas as pd
 
+from jcas_pipelines.autoencoder.channels.draws import Scenes, TrainingDraws, fixed_scenes, set_size
 from jcas_pipelines.autoencoder.experiment import STAGES, Experiment
 from jcas_pipelines.autoencoder.runtime import fixed_threads
-from jcas_pipelines.autoencoder.scenes import Scenes, TrainingDraws, fixed_scenes, set_size
 
 
 def describe_dataset(experiment: Experiment) -> pd.DataFrame:

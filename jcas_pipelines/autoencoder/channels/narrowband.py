@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from jcas_pipelines.autoencoder.scenes import Links, Scenes
+from jcas_pipelines.autoencoder.channels.draws import Links, Scenes
 
 
 def transmit(links: Links, constellation: Tensor, beam: Tensor) -> tuple[Tensor, Tensor]:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from jcas_pipelines.autoencoder.kernels import add_bias_and_elu, back_through_elu
+from jcas_pipelines.autoencoder.accelerated.kernels import add_bias_and_elu, back_through_elu
 
 
 class Perceptron(nn.Module):

@@ -7,16 +7,16 @@ import torch
 from torch import Tensor
 
 from jcas_pipelines.autoencoder.autoencoder import Autoencoder
-from jcas_pipelines.autoencoder.channel import echo, transmit
-from jcas_pipelines.autoencoder.checkpoint import Checkpoint
-from jcas_pipelines.autoencoder.encodings import encoding_of
+from jcas_pipelines.autoencoder.channels.draws import Links, Scenes, TrainingDraws
+from jcas_pipelines.autoencoder.channels.narrowband import echo, transmit
 from jcas_pipelines.autoencoder.experiment import Experiment
-from jcas_pipelines.autoencoder.history import EpochRecord
-from jcas_pipelines.autoencoder.losses import bit_losses
-from jcas_pipelines.autoencoder.optimiser import Adam
-from jcas_pipelines.autoencoder.receiver import ReceiverFactory
+from jcas_pipelines.autoencoder.receivers.encodings import encoding_of
+from jcas_pipelines.autoencoder.receivers.receiver import ReceiverFactory
 from jcas_pipelines.autoencoder.runtime import training_device
-from jcas_pipelines.autoencoder.scenes import Links, Scenes, TrainingDraws
+from jcas_pipelines.autoencoder.training.stages.checkpoint import Checkpoint
+from jcas_pipelines.autoencoder.training.stages.history import EpochRecord
+from jcas_pipelines.autoencoder.training.stages.losses import bit_losses
+from jcas_pipelines.autoencoder.training.stages.optimiser import Adam
 from jcas_pipelines.errors import InputError
 
 Gradients = tuple[Tensor | None, ...]

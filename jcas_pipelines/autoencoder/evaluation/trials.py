@@ -7,13 +7,13 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from jcas_pipelines.autoencoder import metrics
-from jcas_pipelines.autoencoder.channel import echo, transmit
-from jcas_pipelines.autoencoder.encodings import Counting, Encoding
+from jcas_pipelines.autoencoder.channels.draws import Part, fixed_links, fixed_scenes
+from jcas_pipelines.autoencoder.channels.narrowband import echo, transmit
+from jcas_pipelines.autoencoder.evaluation.trials import metrics
 from jcas_pipelines.autoencoder.experiment import Experiment
-from jcas_pipelines.autoencoder.losses import bit_losses
-from jcas_pipelines.autoencoder.receiver import Sensed
-from jcas_pipelines.autoencoder.scenes import Part, fixed_links, fixed_scenes
+from jcas_pipelines.autoencoder.receivers.encodings import Counting, Encoding
+from jcas_pipelines.autoencoder.receivers.receiver import Sensed
+from jcas_pipelines.autoencoder.training.stages.losses import bit_losses
 
 COLUMNS = ["snapshots", "metric", "value", "low", "high"]
 

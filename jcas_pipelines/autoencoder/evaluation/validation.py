@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import torch
 
-from jcas_pipelines.autoencoder import metrics
-from jcas_pipelines.autoencoder.array import AntennaArray
-from jcas_pipelines.autoencoder.evaluation import COLUMNS, run_trial, score_link
-from jcas_pipelines.autoencoder.losses import distances, merged_distance
+from jcas_pipelines.autoencoder.channels.array import AntennaArray
+from jcas_pipelines.autoencoder.evaluation.trials import metrics
+from jcas_pipelines.autoencoder.evaluation.trials.trials import COLUMNS, run_trial, score_link
 from jcas_pipelines.autoencoder.model import Model
 from jcas_pipelines.autoencoder.runtime import workers
+from jcas_pipelines.autoencoder.training.stages.losses import distances, merged_distance
 from jcas_pipelines.progress import Progress, silent
 
 

@@ -6,12 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from jcas_pipelines.autoencoder.accelerated.perceptron import Perceptron
+from jcas_pipelines.autoencoder.channels.draws import Scenes
 from jcas_pipelines.autoencoder.experiment import Experiment
-from jcas_pipelines.autoencoder.features import Parts, Spectrum
-from jcas_pipelines.autoencoder.losses import bit_table
-from jcas_pipelines.autoencoder.perceptron import Perceptron
-from jcas_pipelines.autoencoder.receiver import Lesson, Receiver, Sensed
-from jcas_pipelines.autoencoder.scenes import Scenes
+from jcas_pipelines.autoencoder.receivers.features import Parts, Spectrum
+from jcas_pipelines.autoencoder.receivers.receiver import Lesson, Receiver, Sensed
+from jcas_pipelines.autoencoder.training.stages.losses import bit_table
 
 REVIVAL_WEIGHT = 0.1
 

@@ -4,13 +4,13 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from jcas_pipelines.autoencoder.channels.draws import Scenes
 from jcas_pipelines.autoencoder.classical.likelihood import Fits, fit_targets, log_likelihood
 from jcas_pipelines.autoencoder.classical.manifold import Manifold
 from jcas_pipelines.autoencoder.classical.modulation import exact_llrs
 from jcas_pipelines.autoencoder.experiment import Experiment
-from jcas_pipelines.autoencoder.receiver import Lesson, Receiver, Sensed
-from jcas_pipelines.autoencoder.scenes import Scenes
-from jcas_pipelines.autoencoder.unfolded.transmitter import DirectTransmitter
+from jcas_pipelines.autoencoder.receivers.receiver import Lesson, Receiver, Sensed
+from jcas_pipelines.autoencoder.transmitters.direct import DirectTransmitter
 from jcas_pipelines.settings import Settings, validate
 
 

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from jcas_pipelines.autoencoder.accelerated.perceptron import Perceptron
 from jcas_pipelines.autoencoder.experiment import Experiment
-from jcas_pipelines.autoencoder.perceptron import Perceptron
 
 
 class Transmitter(nn.Module):

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from torch import Tensor
 
 from jcas_pipelines.autoencoder.experiment import Experiment
-from jcas_pipelines.autoencoder.receiver import ReceiverFactory
+from jcas_pipelines.autoencoder.receivers.receiver import ReceiverFactory
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.files import atomic
 from jcas_pipelines.settings import validate

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from jcas_pipelines.autoencoder.array import AntennaArray
+from jcas_pipelines.autoencoder.channels.array import AntennaArray
 from jcas_pipelines.autoencoder.experiment import Experiment
 
 Part = Literal["calibration", "validation"]

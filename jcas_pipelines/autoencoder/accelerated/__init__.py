@@ -1,0 +1,1 @@
+"""Fast paths with hand-written gradients. Tests hold each of them to autograd."""

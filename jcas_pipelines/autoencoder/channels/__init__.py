@@ -1,0 +1,1 @@
+"""Channels: the interface, antenna arrays, seeded draws, and the built-in models."""

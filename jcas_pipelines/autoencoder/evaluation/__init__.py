@@ -1,0 +1,1 @@
+"""Judging a trained model: metrics, trials on fixed sets, tables and curves."""

@@ -1,0 +1,1 @@
+"""Receivers: the interface, the encodings of a count, and the built-in networks."""

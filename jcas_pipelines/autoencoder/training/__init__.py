@@ -1,0 +1,1 @@
+"""Training: the stages, the step, its losses, and checkpoints."""

@@ -1,0 +1,1 @@
+"""Transmitters, which make the constellation and the beam."""

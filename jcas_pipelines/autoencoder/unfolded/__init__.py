@@ -1,1 +1,0 @@
-"""The unfolded receiver: maximum likelihood with a learned array manifold and a learned counting head."""
