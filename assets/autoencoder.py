@@ -66,7 +66,7 @@ def validate(
     context: dg.AssetExecutionContext, stage_3: Stored, autoencoder_model: AutoencoderModel, store: Store
 ) -> Iterator[dg.Output]:
     """Judge the trained model on fresh scenes, and tabulate what it transmits."""
-    from jcas_pipelines.autoencoder.evaluation.trials import validation
+    from jcas_pipelines.autoencoder.evaluation import validation
     from jcas_pipelines.report import autoencoder_figures as figures
     from jcas_pipelines.report.dataset_figures import detection_figure
 
@@ -85,7 +85,7 @@ def snapshot_sweep(
     context: dg.AssetExecutionContext, stage_3: Stored, autoencoder_model: AutoencoderModel, store: Store
 ) -> dg.Output:
     """One row per sensing metric and number of snapshots."""
-    from jcas_pipelines.autoencoder.evaluation.trials import validation
+    from jcas_pipelines.autoencoder.evaluation import validation
     from jcas_pipelines.report.autoencoder_figures import snapshot_figure
 
     sweep = validation.snapshot_sweep(autoencoder_model.load(stage_3), reporter())

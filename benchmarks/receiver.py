@@ -8,10 +8,10 @@ import time
 from pathlib import Path
 
 import pandas as pd
-from jcas_pipelines.autoencoder.evaluation.trials.trials import score_link, score_sensing
 
 from jcas_pipelines.autoencoder import resolve_experiment, snapshot_sweep, train
 from jcas_pipelines.autoencoder.classical.baselines import likelihood_receiver
+from jcas_pipelines.autoencoder.evaluation.trials import score_link, score_sensing
 from jcas_pipelines.settings import merge, parse_overrides
 
 RIVALS = {"maximum likelihood": True, "maximum likelihood, unknown noise": False}

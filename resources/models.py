@@ -48,10 +48,9 @@ class AutoencoderModel(StrictResource):
 
     def train(self, stage: int, previous: Stored, progress: Progress) -> tuple[pd.DataFrame, dict[str, bytes]]:
         """Train one stage from the dataset or the stage before. Returns the history and the files to keep with it."""
-        from jcas_pipelines.autoencoder.training.stages.checkpoint import Checkpoint
-        from jcas_pipelines.autoencoder.training.stages.stages import train_stage
-
         from jcas_pipelines.autoencoder.receivers.receiver import receiver_factory
+        from jcas_pipelines.autoencoder.training.checkpoint import Checkpoint
+        from jcas_pipelines.autoencoder.training.stages import train_stage
 
         experiment = experiment_of(previous)
         factory = receiver_factory(experiment)

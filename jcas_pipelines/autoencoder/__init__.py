@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from jcas_pipelines.autoencoder.evaluation.trials.validation import snapshot_sweep as snapshot_sweep
-    from jcas_pipelines.autoencoder.evaluation.trials.validation import validate as validate
+    from jcas_pipelines.autoencoder.evaluation.validation import snapshot_sweep as snapshot_sweep
+    from jcas_pipelines.autoencoder.evaluation.validation import validate as validate
     from jcas_pipelines.autoencoder.experiment import Experiment as Experiment
     from jcas_pipelines.autoencoder.model import Model as Model
     from jcas_pipelines.autoencoder.model import load as load
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from jcas_pipelines.autoencoder.receivers.receiver import Sensed as Sensed
     from jcas_pipelines.autoencoder.sweeps import resolve_sweep as resolve_sweep
     from jcas_pipelines.autoencoder.sweeps import sweep_names as sweep_names
-    from jcas_pipelines.autoencoder.training.stages.stages import train as train
+    from jcas_pipelines.autoencoder.training.stages import train as train
 
 _MODULES = {
     "Experiment": "experiment",

@@ -10,7 +10,7 @@ from functools import partial
 
 import pandas as pd
 
-from jcas_pipelines.autoencoder.evaluation.trials.metrics import Z_95, Interval, mean
+from jcas_pipelines.autoencoder.evaluation.metrics import Z_95, Interval, mean
 from jcas_pipelines.claims import Claim
 
 EXPERIMENTS = (

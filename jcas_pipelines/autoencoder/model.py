@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from jcas_pipelines.autoencoder.autoencoder import Autoencoder
-from jcas_pipelines.autoencoder.evaluation.trials.trials import calibrate
+from jcas_pipelines.autoencoder.evaluation.trials import calibrate
 from jcas_pipelines.autoencoder.receivers.encodings import encoding_of
 from jcas_pipelines.autoencoder.receivers.receiver import BUILT_IN, ReceiverFactory, Sensed, receiver_factory
 from jcas_pipelines.autoencoder.runtime import fixed_threads
-from jcas_pipelines.autoencoder.training.stages.checkpoint import Checkpoint
-from jcas_pipelines.autoencoder.training.stages.history import history_table
+from jcas_pipelines.autoencoder.training.checkpoint import Checkpoint
+from jcas_pipelines.autoencoder.training.history import history_table
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.files import atomic
 

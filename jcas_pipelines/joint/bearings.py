@@ -14,7 +14,7 @@ from jcas_pipelines.autoencoder.channels.array import AntennaArray
 from jcas_pipelines.autoencoder.channels.draws import Draws, Scenes
 from jcas_pipelines.autoencoder.channels.narrowband import echo
 from jcas_pipelines.autoencoder.classical.baselines import resized
-from jcas_pipelines.autoencoder.evaluation.trials.trials import score_sensing
+from jcas_pipelines.autoencoder.evaluation.trials import score_sensing
 from jcas_pipelines.autoencoder.model import Model
 from jcas_pipelines.fusion.network import update_number
 from jcas_pipelines.fusion.node import Node

@@ -13,7 +13,7 @@ from jcas_pipelines.autoencoder.channels.draws import Draws, Links
 from jcas_pipelines.autoencoder.channels.narrowband import transmit
 from jcas_pipelines.autoencoder.model import Model
 from jcas_pipelines.autoencoder.runtime import fixed_threads
-from jcas_pipelines.autoencoder.training.stages.losses import bit_table
+from jcas_pipelines.autoencoder.training.losses import bit_table
 from jcas_pipelines.fusion.messages import thin
 from jcas_pipelines.fusion.sidelink import Packet
 from jcas_pipelines.joint.coding import Codec

@@ -2,10 +2,10 @@ import itertools
 
 import pytest
 import torch
-from jcas_pipelines.autoencoder.training.stages.losses import angle_loss, bit_losses, bit_table, crowding
 
 from jcas_pipelines.autoencoder import Experiment
 from jcas_pipelines.autoencoder.channels.draws import Draws
+from jcas_pipelines.autoencoder.training.losses import angle_loss, bit_losses, bit_table, crowding
 
 
 def batch(slots, size=60):

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from jcas_pipelines.autoencoder.evaluation.trials.metrics import gospa, match, sensing_metrics
 from scipy.optimize import linear_sum_assignment
+
+from jcas_pipelines.autoencoder.evaluation.metrics import gospa, match, sensing_metrics
 
 angle_sets = st.lists(st.floats(-0.4, 0.4), max_size=8)
 

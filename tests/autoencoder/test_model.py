@@ -5,9 +5,9 @@ import dataclasses
 import numpy as np
 import pytest
 import safetensors.numpy
-from jcas_pipelines.autoencoder.evaluation.trials.validation import beam_table, constellation_table
 
 from jcas_pipelines.autoencoder import load, resolve_experiment, snapshot_sweep, train, validate
+from jcas_pipelines.autoencoder.evaluation.validation import beam_table, constellation_table
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.report import autoencoder_figures as figures
 

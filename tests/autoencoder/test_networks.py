@@ -4,7 +4,6 @@ import math
 import numpy as np
 import pytest
 import torch
-from jcas_pipelines.autoencoder.training.stages.optimiser import Adam
 
 from jcas_pipelines.autoencoder import Experiment
 from jcas_pipelines.autoencoder.accelerated.kernels import add_bias_and_elu
@@ -12,6 +11,7 @@ from jcas_pipelines.autoencoder.accelerated.perceptron import Perceptron
 from jcas_pipelines.autoencoder.autoencoder import Autoencoder
 from jcas_pipelines.autoencoder.receivers import features
 from jcas_pipelines.autoencoder.receivers.paper import PaperReceiver
+from jcas_pipelines.autoencoder.training.optimiser import Adam
 
 
 @pytest.fixture(autouse=True)

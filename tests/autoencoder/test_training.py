@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 import torch
-from jcas_pipelines.autoencoder.training.stages.checkpoint import Checkpoint
-from jcas_pipelines.autoencoder.training.stages.stages import train_stage
 
 from jcas_pipelines.autoencoder import preset_names, resolve_experiment, snapshot_sweep, train, validate
 from jcas_pipelines.autoencoder.channels.draws import Draws
 from jcas_pipelines.autoencoder.receivers.paper import PaperReceiver
 from jcas_pipelines.autoencoder.runtime import fixed_threads, workers
-from jcas_pipelines.autoencoder.training.stages import stages
+from jcas_pipelines.autoencoder.training import stages
+from jcas_pipelines.autoencoder.training.checkpoint import Checkpoint
+from jcas_pipelines.autoencoder.training.stages import train_stage
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.settings import merge
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 import torch
-from jcas_pipelines.autoencoder.evaluation.trials.validation import validate
 
 from jcas_pipelines.autoencoder import load, resolve_experiment, train
 from jcas_pipelines.autoencoder.channels.array import AntennaArray
 from jcas_pipelines.autoencoder.classical.baselines import baselines
+from jcas_pipelines.autoencoder.evaluation.validation import validate
 from jcas_pipelines.errors import InputError
 
 SMALL = {

@@ -19,8 +19,8 @@ from jcas_pipelines.autoencoder.classical.likelihood import fit_targets
 from jcas_pipelines.autoencoder.classical.manifold import Manifold
 from jcas_pipelines.autoencoder.classical.modulation import exact_llrs, psk, qam
 from jcas_pipelines.autoencoder.classical.power import sector_energy, slot_thresholds
-from jcas_pipelines.autoencoder.evaluation.trials import metrics
-from jcas_pipelines.autoencoder.evaluation.trials.trials import COLUMNS, Sense, Trial, run_trial, score_link
+from jcas_pipelines.autoencoder.evaluation import metrics
+from jcas_pipelines.autoencoder.evaluation.trials import COLUMNS, Sense, Trial, run_trial, score_link
 from jcas_pipelines.autoencoder.experiment import MIN_FALSE_ALARMS, Experiment
 from jcas_pipelines.autoencoder.receivers.encodings import Counting
 from jcas_pipelines.autoencoder.receivers.receiver import Sensed

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from jcas_pipelines.autoencoder.training.stages.losses import bit_table
+from jcas_pipelines.autoencoder.training.losses import bit_table
 
 LLR_LIMIT = 60.0  # beyond this a bit is certain, and float32 would underflow
 

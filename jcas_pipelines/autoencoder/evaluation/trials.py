@@ -9,11 +9,11 @@ from torch import Tensor
 
 from jcas_pipelines.autoencoder.channels.draws import Part, fixed_links, fixed_scenes
 from jcas_pipelines.autoencoder.channels.narrowband import echo, transmit
-from jcas_pipelines.autoencoder.evaluation.trials import metrics
+from jcas_pipelines.autoencoder.evaluation import metrics
 from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.autoencoder.receivers.encodings import Counting, Encoding
 from jcas_pipelines.autoencoder.receivers.receiver import Sensed
-from jcas_pipelines.autoencoder.training.stages.losses import bit_losses
+from jcas_pipelines.autoencoder.training.losses import bit_losses
 
 COLUMNS = ["snapshots", "metric", "value", "low", "high"]
 

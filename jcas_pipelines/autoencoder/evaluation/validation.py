@@ -5,11 +5,11 @@ import pandas as pd
 import torch
 
 from jcas_pipelines.autoencoder.channels.array import AntennaArray
-from jcas_pipelines.autoencoder.evaluation.trials import metrics
-from jcas_pipelines.autoencoder.evaluation.trials.trials import COLUMNS, run_trial, score_link
+from jcas_pipelines.autoencoder.evaluation import metrics
+from jcas_pipelines.autoencoder.evaluation.trials import COLUMNS, run_trial, score_link
 from jcas_pipelines.autoencoder.model import Model
 from jcas_pipelines.autoencoder.runtime import workers
-from jcas_pipelines.autoencoder.training.stages.losses import distances, merged_distance
+from jcas_pipelines.autoencoder.training.losses import distances, merged_distance
 from jcas_pipelines.progress import Progress, silent
 
 

@@ -11,7 +11,7 @@ from jcas_pipelines.autoencoder.channels.draws import Scenes
 from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.autoencoder.receivers.features import Parts, Spectrum
 from jcas_pipelines.autoencoder.receivers.receiver import Lesson, Receiver, Sensed
-from jcas_pipelines.autoencoder.training.stages.losses import bit_table
+from jcas_pipelines.autoencoder.training.losses import bit_table
 
 REVIVAL_WEIGHT = 0.1
 

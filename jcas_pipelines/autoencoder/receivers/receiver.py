@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from jcas_pipelines.autoencoder.channels.draws import Scenes
 from jcas_pipelines.autoencoder.experiment import Experiment
-from jcas_pipelines.autoencoder.training.stages.losses import angle_loss, crowding
+from jcas_pipelines.autoencoder.training.losses import angle_loss, crowding
 from jcas_pipelines.errors import InputError
 
 BUILT_IN = {

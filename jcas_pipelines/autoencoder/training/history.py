@@ -9,10 +9,10 @@ from torch import Tensor
 
 from jcas_pipelines.autoencoder.channels.array import AntennaArray
 from jcas_pipelines.autoencoder.channels.draws import Scenes
-from jcas_pipelines.autoencoder.evaluation.trials.metrics import ratio
+from jcas_pipelines.autoencoder.evaluation.metrics import ratio
 from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.autoencoder.receivers.encodings import encoding_of
-from jcas_pipelines.autoencoder.training.stages.losses import angle_loss, distances
+from jcas_pipelines.autoencoder.training.losses import angle_loss, distances
 
 COLUMNS = [
     "stage", "epoch", "step", "loss", "bmi_bits", "rmse_rad", "p_d", "p_f", "p_f_low", "p_f_high",

@@ -13,9 +13,9 @@ from jcas_pipelines.autoencoder.model import Model
 from jcas_pipelines.autoencoder.presets import resolve_experiment
 from jcas_pipelines.autoencoder.receivers.receiver import BUILT_IN, ReceiverFactory, receiver_factory
 from jcas_pipelines.autoencoder.runtime import workers
-from jcas_pipelines.autoencoder.training.stages.checkpoint import Checkpoint
-from jcas_pipelines.autoencoder.training.stages.history import history_table
-from jcas_pipelines.autoencoder.training.stages.step import Trainer
+from jcas_pipelines.autoencoder.training.checkpoint import Checkpoint
+from jcas_pipelines.autoencoder.training.history import history_table
+from jcas_pipelines.autoencoder.training.step import Trainer
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress, silent
 

@@ -13,10 +13,10 @@ from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.autoencoder.receivers.encodings import encoding_of
 from jcas_pipelines.autoencoder.receivers.receiver import ReceiverFactory
 from jcas_pipelines.autoencoder.runtime import training_device
-from jcas_pipelines.autoencoder.training.stages.checkpoint import Checkpoint
-from jcas_pipelines.autoencoder.training.stages.history import EpochRecord
-from jcas_pipelines.autoencoder.training.stages.losses import bit_losses
-from jcas_pipelines.autoencoder.training.stages.optimiser import Adam
+from jcas_pipelines.autoencoder.training.checkpoint import Checkpoint
+from jcas_pipelines.autoencoder.training.history import EpochRecord
+from jcas_pipelines.autoencoder.training.losses import bit_losses
+from jcas_pipelines.autoencoder.training.optimiser import Adam
 from jcas_pipelines.errors import InputError
 
 Gradients = tuple[Tensor | None, ...]
