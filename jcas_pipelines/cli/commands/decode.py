@@ -18,12 +18,12 @@ def decode(
     from jcas_pipelines.cli.terminal import progress_bar
     from jcas_pipelines.csv_output import refuse_overwrite, write_csv
     from jcas_pipelines.errors import InputError
-    from jcas_pipelines.radar.radar_file import EXPORT_COLUMNS, Recording
+    from jcas_pipelines.radar.radar_file import EXPORT_COLUMNS, RadarFile
     from jcas_pipelines.radar.ti import read_profile
 
     refuse_overwrite(out, [path for path in (file, cfg, times) if path])
     with progress_bar() as progress:
-        recording = Recording(file, read_profile(cfg) if cfg else None, layout=layout, times=times, progress=progress)
+        recording = RadarFile(file, read_profile(cfg) if cfg else None, layout=layout, times=times, progress=progress)
         frames = len(recording.numbers)
         if not recording.edges[-1] and not (empty_frames and frames):
             what = f"{frames:,} frames but no point cloud" if frames else "no frames"

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jcas_pipelines.errors import InputError
-from jcas_pipelines.radar import recording
+from jcas_pipelines.radar import radar_file
 from jcas_pipelines.radar.capture import capture_files, open_capture, write_capture
 from jcas_pipelines.radar.clock import counter_steps, stamped_clock, usable_stamps
 from jcas_pipelines.radar.frame import TABLE_COLUMNS, Frame, split_frames, to_table
@@ -51,8 +51,8 @@ def times(capture, radar=0):
 
 
 def test_radars_are_merged_in_time_order_and_survive_writing(tmp_path, monkeypatch):
-    monkeypatch.setattr(recording, "TABLE_ROWS", 40)
-    monkeypatch.setattr(recording, "SPOOL_MEMORY_BYTES", 100)
+    monkeypatch.setattr(radar_file, "TABLE_ROWS", 40)
+    monkeypatch.setattr(radar_file, "SPOOL_MEMORY_BYTES", 100)
     random = np.random.default_rng(0)
     names = ["../west", "truth", "Ost"]
     site = Site(radars=[Radar(name=name, position=(0, 0, 1), clock_offset_s=i / 4) for i, name in enumerate(names)])

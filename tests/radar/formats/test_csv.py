@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from jcas_pipelines.csv_output import write_csv
 from jcas_pipelines.errors import InputError
-from jcas_pipelines.radar import blocks
+from jcas_pipelines.radar.formats import blocks
 from jcas_pipelines.radar.radar_file import EXPORT_COLUMNS, RadarFile
 from jcas_pipelines.radar.truth import read_truth
 
