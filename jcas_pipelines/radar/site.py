@@ -1,4 +1,4 @@
-"""The site file: a room and the radars in it."""
+"""The site file: a room, the radars in it, and the zones and lines at which people are counted."""
 
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -16,6 +16,10 @@ from jcas_pipelines.settings import Settings, read_yaml, validate
 _POINTS_SUFFIXES = (".csv", ".gz", ".bin", ".dat")
 MAX_RADARS = 64
 MAX_EXTENT_M = 10_000.0
+MAX_ZONES = 256  # and as many lines
+MAX_CORNERS = 256
+WHOLE_SITE = "(all)"
+"""Stands where a zone's name would, for the count of everybody."""
 
 Metres = Annotated[float, Field(ge=-MAX_EXTENT_M, le=MAX_EXTENT_M)]
 Degrees = Annotated[float, Field(ge=-360, le=360)]
@@ -81,12 +85,60 @@ class Radar(Settings):
         return {field: name for field in ("file", "times", "cfg") if (name := getattr(self, field))}
 
 
+class Zone(Settings):
+    """A part of the floor in which people are counted."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    name: Annotated[Text, Field(max_length=64)]
+    polygon: Annotated[tuple[tuple[Metres, Metres], ...], Field(max_length=MAX_CORNERS)]
+
+    @field_validator("polygon")
+    @classmethod
+    def _simple(cls, corners: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+        starts = np.array([complex(*corner) for corner in corners])
+        edges = np.roll(starts, -1) - starts
+        sides = np.sign((edges.conj()[:, None] * (starts - starts[:, None])).imag.round(9))  # of corner j from edge i
+        straddles = sides * np.roll(sides, -1, axis=1) < 0
+        if (straddles & straddles.T).any():
+            raise ValueError("two edges cross. List the corners in their order around the zone")
+        if not sides.any():
+            raise ValueError("it has no area. List at least three corners, as in [[0, 0], [2, 0], [2, 1], [0, 1]]")
+        return corners
+
+
+class Line(Settings):
+    """A line on the floor at which crossings are counted."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, validate_by_name=True, serialize_by_alias=True)
+
+    name: Annotated[Text, Field(max_length=64)]
+    from_: Annotated[tuple[Metres, Metres], Field(alias="from")]
+    to: tuple[Metres, Metres]
+
+    @model_validator(mode="after")
+    def _has_length(self) -> Self:
+        if self.from_ == self.to:
+            raise ValueError("from and to are the same place. Give the line's two ends")
+        return self
+
+
 class Site(Settings):
     """The content of ``site.yaml``."""
 
     version: Literal[1] = 1
     room: Room | None = None
     radars: tuple[Radar, ...]
+    zones: Annotated[tuple[Zone, ...], Field(max_length=MAX_ZONES)] = ()
+    lines: Annotated[tuple[Line, ...], Field(max_length=MAX_ZONES)] = ()
+
+    @field_validator("zones", "lines")
+    @classmethod
+    def _named_once(cls, items: tuple[Zone | Line, ...]) -> tuple[Zone | Line, ...]:
+        names = [WHOLE_SITE, *(item.name for item in items)]
+        if taken := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"the name {taken[0]!r} is already taken. Give each its own")
+        return items
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -118,7 +170,7 @@ def read_site(path: Path) -> Site:
 
 def write_site(site: Site, path: Path) -> None:
     """Write a site file atomically, leaving out defaults other than the yaw and a clock offset that was set."""
-    content = site.model_dump(mode="json", exclude_none=True)
+    content = {key: value for key, value in site.model_dump(mode="json", exclude_none=True).items() if value}
     for radar, fields in zip(site.radars, content["radars"], strict=True):
         kept = {"yaw_deg", *radar.model_dump(exclude_defaults=True), *(radar.model_fields_set & {"clock_offset_s"})}
         for field in fields.keys() - kept:
