@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jcas_pipelines.radar.simulator.blobs import Blobs, Draws, distance_and_rate, wrap
 from jcas_pipelines.radar.simulator.people import Paths
 from jcas_pipelines.radar.simulator.scenario import Scenario
 
@@ -50,28 +51,6 @@ class Detections(NamedTuple):
     kind: np.ndarray  # (n,) PERSON, GHOST, FURNITURE or NOISE
 
 
-class _Blobs(NamedTuple):
-    """Sources as a radar sees them. Each field broadcasts to (frames, sources)."""
-
-    points: np.ndarray  # the expected number
-    range: np.ndarray  # along the floor
-    bearing: np.ndarray  # radians, anticlockwise from the room's +x
-    doppler: np.ndarray
-    depth: np.ndarray | float  # this and the next two are standard deviations
-    width: np.ndarray | float
-    doppler_spread: np.ndarray | float
-
-
-class _Draws(NamedTuple):
-    """Points before the detector, one entry each."""
-
-    frame: np.ndarray
-    source: np.ndarray
-    range: np.ndarray
-    bearing: np.ndarray
-    doppler: np.ndarray
-
-
 class RadarModel:
     """One radar in a scenario's room."""
 
@@ -105,11 +84,11 @@ class RadarModel:
             self._false_alarms(len(times), rng),
         )
         kind = np.repeat([PERSON, GHOST, FURNITURE, NOISE], [len(part.frame) for part in parts])
-        return self._measure(_Draws(*map(np.concatenate, zip(*parts, strict=True))), kind, rng)
+        return self._measure(Draws(*map(np.concatenate, zip(*parts, strict=True))), kind, rng)
 
     def _polar(self, position: np.ndarray, velocity: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Range, bearing and range rate."""
-        distance, rate = _distance_and_rate(position - self._origin, velocity)
+        distance, rate = distance_and_rate(position - self._origin, velocity)
         return distance, np.arctan2(position[..., 1] - self._origin[1], position[..., 0] - self._origin[0]), rate
 
     def _bodies(
@@ -119,7 +98,7 @@ class RadarModel:
         present: np.ndarray,
         widths: np.ndarray,
         rng: np.random.Generator,
-    ) -> _Blobs:
+    ) -> Blobs:
         distance, bearing, rate = self._polar(position, velocity)
         walking = np.minimum(np.linalg.norm(velocity, axis=2) / 0.5, 1)
         count = POINTS_AT_REFERENCE * (REFERENCE_RANGE_M / np.maximum(distance, SATURATION_RANGE_M)) ** RANGE_EXPONENT
@@ -132,7 +111,7 @@ class RadarModel:
         in_front = present[:, None] & (distance[:, None] < distance[:, :, None] - 0.2) & (np.cos(apart) > 0)
         shadow = np.exp(-0.5 * (distance[:, None] * np.sin(apart) / SHADOW_WIDTH_M) ** 2)
         count *= (1 - self._echoes.occlusion * shadow * in_front).prod(axis=2)
-        return _Blobs(
+        return Blobs(
             points=count,
             range=distance - self._echoes.bias_m + JITTER_M[0] * along,
             bearing=bearing + JITTER_M[1] * across / distance,
@@ -149,18 +128,18 @@ class RadarModel:
         turn = (np.pi / 2 * part / self._frames_per_fade)[:, None]
         return knots[:, knot] * np.cos(turn) + knots[:, knot + 1] * np.sin(turn)
 
-    def _ghosts(self, bodies: _Blobs, position: np.ndarray, velocity: np.ndarray) -> _Blobs:
+    def _ghosts(self, bodies: Blobs, position: np.ndarray, velocity: np.ndarray) -> Blobs:
         """Multipath: each person mirrored in each wall, and behind themselves by way of a scatterer."""
         images = []
         for axis, walls in enumerate((self._room.x, self._room.y)):
             flip = np.where(np.arange(2) == axis, -1, 1)
             images += [self._polar(position * flip + (1 - flip) * wall, velocity * flip) for wall in walls]
         for scatterer in self._scatterers:
-            onward, onward_rate = _distance_and_rate(position - scatterer, velocity)
+            onward, onward_rate = distance_and_rate(position - scatterer, velocity)
             path = bodies.range + onward + np.linalg.norm(scatterer - self._origin)
             images.append((path / 2 + SCATTERER_DETOUR_M, bodies.bearing, (bodies.doppler + onward_rate) / 2))
         distance, bearing, rate = (np.stack(values, axis=2) for values in zip(*images, strict=True))
-        seen = (np.abs(_wrap(bearing - self._facing)) < self._half_fov) & (distance < self._sensor.max_range_m)
+        seen = (np.abs(wrap(bearing - self._facing)) < self._half_fov) & (distance < self._sensor.max_range_m)
         lit = np.cos(position @ self._ghost_waves + self._ghost_phases) > np.cos(np.pi * GHOST_DUTY)
         share = seen * lit / (GHOST_DUTY * np.maximum(seen.sum(axis=2, keepdims=True), 1))
         count = self._echoes.multipath * bodies.points[..., None] * share
@@ -168,40 +147,40 @@ class RadarModel:
         count, distance, bearing, rate, spread = (
             values.reshape(len(position), -1) for values in (count, distance, bearing, rate, spread)
         )
-        return _Blobs(count, distance, bearing, rate, GHOST_BLUR * RANGE_SPREAD_M, GHOST_BLUR * BODY_WIDTH_M, spread)
+        return Blobs(count, distance, bearing, rate, GHOST_BLUR * RANGE_SPREAD_M, GHOST_BLUR * BODY_WIDTH_M, spread)
 
-    def _still(self, frames: int) -> _Blobs:
+    def _still(self, frames: int) -> Blobs:
         distance, bearing, rate = self._polar(self._furniture, np.zeros(2))
         count = FURNITURE_POINTS * self._sensor.density * np.minimum(REFERENCE_RANGE_M / distance, 1)
-        return _Blobs(np.tile(count, (frames, 1)), distance, bearing, rate, 0.04, 0.05, 0.0)
+        return Blobs(np.tile(count, (frames, 1)), distance, bearing, rate, 0.04, 0.05, 0.0)
 
-    def _false_alarms(self, frames: int, rng: np.random.Generator) -> _Draws:
+    def _false_alarms(self, frames: int, rng: np.random.Generator) -> Draws:
         sensor = self._sensor
         frame = np.repeat(np.arange(frames), rng.poisson(self._echoes.noise_points * sensor.density, frames))
         bearing, doppler = rng.uniform(-1, 1, (2, len(frame))) * [[self._half_fov], [sensor.doppler_limit_mps]]
-        return _Draws(
+        return Draws(
             frame, frame * 0, rng.uniform(0.3, sensor.max_range_m, len(frame)), self._facing + bearing, doppler
         )
 
-    def _draw(self, blobs: _Blobs, rng: np.random.Generator) -> _Draws:
+    def _draw(self, blobs: Blobs, rng: np.random.Generator) -> Draws:
         shape = blobs.points.shape
         cell = np.repeat(np.arange(blobs.points.size), rng.poisson(blobs.points).ravel())
         distance, bearing, doppler, depth, width, spread = (np.broadcast_to(f, shape).ravel()[cell] for f in blobs[1:])
         noise = rng.standard_normal((3, len(cell)))
         angle = np.hypot(width / np.maximum(distance, 0.3), ANGLE_NOISE_PER_BEAM * np.radians(self._sensor.beam_deg))
         frame, source = np.divmod(cell, max(shape[1], 1))
-        return _Draws(
+        return Draws(
             frame, source, distance + depth * noise[0], bearing + angle * noise[1], doppler + spread * noise[2]
         )
 
-    def _merge(self, draws: _Draws, bodies: _Blobs, rng: np.random.Generator) -> _Draws:
+    def _merge(self, draws: Draws, bodies: Blobs, rng: np.random.Generator) -> Draws:
         """Where a second person in the beam fills the same range-Doppler cell, the two give one point, between them."""
         if not self._echoes.merging or bodies.points.shape[1] < 2:
             return draws
         frame, rows = draws.frame, np.arange(len(draws.frame))
-        apart = _wrap(bodies.bearing[frame] - bodies.bearing[frame, draws.source, None])
+        apart = wrap(bodies.bearing[frame] - bodies.bearing[frame, draws.source, None])
         in_range = (draws.range[:, None] - bodies.range[frame]) / np.hypot(RANGE_SPREAD_M, self._sensor.range_bin_m / 2)
-        in_doppler = _wrap(draws.doppler[:, None] - bodies.doppler[frame], self._sensor.doppler_limit_mps)
+        in_doppler = wrap(draws.doppler[:, None] - bodies.doppler[frame], self._sensor.doppler_limit_mps)
         shared = np.exp(-0.5 * (in_range**2 + (in_doppler / np.asarray(bodies.doppler_spread)[frame]) ** 2))
         shared *= (np.abs(apart) < np.radians(self._sensor.beam_deg)) & (bodies.points[frame] > 0)
         shared[rows, draws.source] = 0
@@ -212,16 +191,16 @@ class RadarModel:
         pull = other_power / (own_power + other_power)
         merged = rng.random(len(rows)) < shared[rows, other]
         draws = draws._replace(bearing=draws.bearing + merged * pull * apart[rows, other])
-        return _Draws(*(values[~merged | (pull < 0.5)] for values in draws))  # the stronger echo keeps the cell
+        return Draws(*(values[~merged | (pull < 0.5)] for values in draws))  # the stronger echo keeps the cell
 
-    def _measure(self, draws: _Draws, kind: np.ndarray, rng: np.random.Generator) -> Detections:
+    def _measure(self, draws: Draws, kind: np.ndarray, rng: np.random.Generator) -> Detections:
         """Into the radar's own axes, through its range bins, Doppler bins and field of view."""
         sensor, size = self._sensor, len(kind)
         height = rng.normal(np.where(kind == FURNITURE, 0.7, BODY_HEIGHT_M), HEIGHT_SPREAD_M) - self._radar.position[2]
         offset = np.column_stack([draws.range * np.cos(draws.bearing), draws.range * np.sin(draws.bearing), height])
         own, slant = offset @ self._radar.rotation(), np.hypot(draws.range, height)
         binned = np.maximum(np.round(slant / sensor.range_bin_m), 1) * sensor.range_bin_m
-        doppler = _wrap(draws.doppler, sensor.doppler_limit_mps)
+        doppler = wrap(draws.doppler, sensor.doppler_limit_mps)
         doppler = np.round(doppler / sensor.doppler_step_mps) * sensor.doppler_step_mps + 0.0  # never -0.0
         snr = SNR_DB[kind] - 10 * np.log10(binned / REFERENCE_RANGE_M) + rng.normal(0, 3, size)
         reported = doppler if sensor.reports_doppler else np.full(size, np.nan)
@@ -229,12 +208,3 @@ class RadarModel:
         seen = (np.abs(np.arctan2(own[:, 0], own[:, 1])) <= self._half_fov) & (binned <= sensor.max_range_m)
         seen &= draws.range > 0.1
         return Detections(draws.frame[seen], points[seen].astype(np.float32), kind[seen])
-
-
-def _distance_and_rate(offset: np.ndarray, velocity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    distance = np.maximum(np.linalg.norm(offset, axis=-1), 0.01)
-    return distance, (offset * velocity).sum(axis=-1) / distance
-
-
-def _wrap(values: np.ndarray, limit: float = np.pi) -> np.ndarray:
-    return (values + limit) % (2 * limit) - limit
