@@ -11,7 +11,7 @@ from jcas_pipelines.cli.options import Overrides
 
 def simulate(
     scenario: Annotated[
-        str, typer.Argument(metavar="[PRESET_OR_YAML]", help="demo, paper, walk, empty, hall, mixed or a YAML file.")
+        str, typer.Argument(metavar="[PRESET_OR_YAML]", help="A preset, such as demo or office, or a YAML file.")
     ] = "demo",
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same capture.")] = None,
     overrides: Overrides = None,

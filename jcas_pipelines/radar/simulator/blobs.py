@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+BODY_HEIGHT_M = 1.0
+HEIGHT_SPREAD_M = 0.32
+
 
 class Blobs(NamedTuple):
     """Sources as a radar sees them. Each field broadcasts to (frames, sources)."""
@@ -15,6 +18,9 @@ class Blobs(NamedTuple):
     depth: np.ndarray | float  # this and the next two are standard deviations
     width: np.ndarray | float
     doppler_spread: np.ndarray | float
+    height: np.ndarray | float = BODY_HEIGHT_M  # of the centre, above the floor
+    height_spread: np.ndarray | float = HEIGHT_SPREAD_M
+    swing: np.ndarray | float = 0.0  # how fast the limbs move against the trunk, from 0 to 1
 
 
 class Draws(NamedTuple):
@@ -25,6 +31,12 @@ class Draws(NamedTuple):
     range: np.ndarray
     bearing: np.ndarray
     doppler: np.ndarray
+    height: np.ndarray  # this and the next are the mean and standard deviation that the height is drawn from
+    height_spread: np.ndarray
+
+    def only(self, kept: np.ndarray) -> "Draws":
+        """The points that a mask or an index selects."""
+        return Draws(*(values[kept] for values in self))
 
 
 def distance_and_rate(offset: np.ndarray, velocity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

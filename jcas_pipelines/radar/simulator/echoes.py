@@ -4,13 +4,15 @@ Every source of points (a person, a multipath image of one, a piece of furniture
 height and Doppler. The constants describe real point clouds; ``docs/simulator.md`` lists the statistics.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from jcas_pipelines.radar.simulator.blobs import Blobs, Draws, distance_and_rate, wrap
+from jcas_pipelines.radar.simulator import detector, gait, reflections
+from jcas_pipelines.radar.simulator.blobs import BODY_HEIGHT_M, HEIGHT_SPREAD_M, Blobs, Draws, distance_and_rate, wrap
 from jcas_pipelines.radar.simulator.people import Paths
-from jcas_pipelines.radar.simulator.scenario import Scenario
+from jcas_pipelines.radar.simulator.scenario import Reflector, Scenario
 
 POINTS_AT_REFERENCE = 25.5
 REFERENCE_RANGE_M = 3.5
@@ -24,23 +26,29 @@ RANGE_SPREAD_M = 0.079
 BODY_WIDTH_M = 0.075
 ARMS_WIDTH_M = 0.19
 ANGLE_NOISE_PER_BEAM = 0.045
-BODY_HEIGHT_M = 1.0
-HEIGHT_SPREAD_M = 0.32
 JITTER_M = (0.034, 0.046)  # of the whole cloud, in range and across; sampling adds the rest
 WALKING_SPREAD_MPS = 0.3
 STANDING_SPREAD_MPS = 0.1
 STANDING_SHARE = 0.5  # someone standing fills fewer Doppler cells
 SHADOW_WIDTH_M = 0.2
+HEAD_HEIGHT_M = 1.75
+TOP_VIEW_M = 0.4  # from straight above the head and shoulders reflect, which are this much higher than the centre
+SHOULDERS_M = 0.1  # and wider by this
+
+SEATED_HEIGHT_M = 0.85
+SHIFTING_SPREAD_MPS = 0.15
+RESTING_SPREAD_MPS = 0.005  # breathing
 
 SCATTERERS = 2
 SCATTERER_DETOUR_M = 0.3  # by way of the floor or the ceiling
 GHOST_DUTY = 0.4  # the share of the floor from which a given path reaches the radar
 GHOST_PATCH_M = 1.5
-GHOST_BLUR = 1.5
+GHOST_SIZE_M = (1.5 * RANGE_SPREAD_M, 1.5 * BODY_WIDTH_M)
 FURNITURE_POINTS = 2.5
+FURNITURE_HEIGHT_M = 0.7
 
-PERSON, GHOST, FURNITURE, NOISE = range(4)
-SNR_DB = np.array([19.0, 16.0, 19.0, 13.0])  # by kind, at the reference range; the kinds overlap widely
+PERSON, GHOST, FURNITURE, NOISE, REFLECTOR = range(5)
+SNR_DB = np.array([19.0, 16.0, 19.0, 13.0, 19.0])  # by kind, at the reference range; the kinds overlap widely
 
 
 class Detections(NamedTuple):
@@ -48,7 +56,7 @@ class Detections(NamedTuple):
 
     frame: np.ndarray  # (n,) index into the times asked for
     points: np.ndarray  # float32 (n, 5): x, y, z in the radar's own axes, Doppler and SNR
-    kind: np.ndarray  # (n,) PERSON, GHOST, FURNITURE or NOISE
+    kind: np.ndarray  # (n,) PERSON, GHOST, FURNITURE, NOISE or REFLECTOR
 
 
 class RadarModel:
@@ -59,7 +67,8 @@ class RadarModel:
     ) -> None:
         self._radar, self._sensor, self._echoes = scenario.radars[index], scenario.sensor_of(index), scenario.echoes
         self._paths, self._room = paths, scenario.room
-        self._origin = np.array(self._radar.position[:2])
+        self._reflectors, self._mirrors = scenario.reflectors, scenario.mirrors
+        self._origin, self._height = np.array(self._radar.position[:2]), self._radar.position[2]
         self._facing = np.radians(self._radar.yaw_deg + 90)
         self._half_fov = np.radians(self._radar.fov_deg / 2)
         self._frames_per_fade = max(1, round(COHERENCE_S / scenario.period_s))
@@ -77,19 +86,32 @@ class RadarModel:
         near = (present & (self._polar(position, velocity)[0] < self._sensor.max_range_m + 1)).any(axis=0)
         position, velocity = position[:, near], velocity[:, near]
         bodies = self._bodies(position, velocity, present[:, near], self._widths[near], rng)
-        parts = (
-            self._merge(self._draw(bodies, rng), bodies, rng),
-            self._draw(self._ghosts(bodies, position, velocity), rng),
-            self._draw(self._still(len(times)), rng),
-            self._false_alarms(len(times), rng),
-        )
-        kind = np.repeat([PERSON, GHOST, FURNITURE, NOISE], [len(part.frame) for part in parts])
-        return self._measure(Draws(*map(np.concatenate, zip(*parts, strict=True))), kind, rng)
+        if self._echoes.gait:
+            bodies = bodies._replace(swing=gait.swing(times, np.flatnonzero(near)))
+        bodies = _seat(bodies, *(flags[:, near] for flags in self._paths.posture(times)))
+        parts = [
+            (PERSON, self._merge(self._draw(bodies, rng), bodies, rng)),
+            (GHOST, self._draw(self._ghosts(bodies, position, velocity), rng)),
+            (FURNITURE, self._draw(self._still(len(times)), rng)),
+            (NOISE, self._false_alarms(len(times), rng)),
+            *((GHOST, self._draw(blobs, rng)) for blobs in self._reflections(bodies, position, velocity)),
+            *((REFLECTOR, self._draw(self._spinning(reflector, times), rng)) for reflector in self._reflectors),
+        ]
+        if self._sensor.groups_peaks:
+            parts = [(kind, detector.group_peaks(part)) for kind, part in parts]
+        kinds, draws = zip(*parts, strict=True)
+        kind = np.repeat(kinds, [len(part.frame) for part in draws])
+        return self._measure(Draws(*map(np.concatenate, zip(*draws, strict=True))), kind, rng)
 
     def _polar(self, position: np.ndarray, velocity: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Range, bearing and range rate."""
         distance, rate = distance_and_rate(position - self._origin, velocity)
-        return distance, np.arctan2(position[..., 1] - self._origin[1], position[..., 0] - self._origin[0]), rate
+        bearing = np.arctan2(position[..., 1] - self._origin[1], position[..., 0] - self._origin[0])
+        return distance, bearing, rate * self._level(distance)
+
+    def _level(self, distance: np.ndarray) -> np.ndarray:
+        """The cosine of the angle at which the radar looks down on someone this far along the floor."""
+        return distance / np.hypot(distance, self._height - BODY_HEIGHT_M) if self._echoes.in_3d else np.ones(1)
 
     def _bodies(
         self,
@@ -101,24 +123,32 @@ class RadarModel:
     ) -> Blobs:
         distance, bearing, rate = self._polar(position, velocity)
         walking = np.minimum(np.linalg.norm(velocity, axis=2) / 0.5, 1)
-        count = POINTS_AT_REFERENCE * (REFERENCE_RANGE_M / np.maximum(distance, SATURATION_RANGE_M)) ** RANGE_EXPONENT
+        level = self._level(distance)
+        slant = np.maximum(distance / level, SATURATION_RANGE_M)
+        count = POINTS_AT_REFERENCE * (REFERENCE_RANGE_M / slant) ** RANGE_EXPONENT
         glint, fade, along, across = self._flicker((4, *distance.shape), rng)
         log_variance = np.log1p(EXCESS_VARIANCE / count)
         count *= np.exp(np.sqrt(log_variance) * glint - log_variance / 2) * np.where(fade > FADE_SIGMAS, 0.03, 1)
-        count *= self._sensor.density * present * (STANDING_SHARE + (1 - STANDING_SHARE) * walking)
+        share = gait.share(rate) if self._echoes.gait else STANDING_SHARE + (1 - STANDING_SHARE) * walking
+        count *= self._sensor.density * present * share
+        widest = gait.SPREAD_MPS if self._echoes.gait else WALKING_SPREAD_MPS
 
         apart = bearing[:, :, None] - bearing[:, None]  # (frames, shadowed, shadowing)
         in_front = present[:, None] & (distance[:, None] < distance[:, :, None] - 0.2) & (np.cos(apart) > 0)
+        if self._echoes.in_3d:  # a high radar looks over the heads
+            sight = self._height - (self._height - BODY_HEIGHT_M) * distance[:, None] / distance[:, :, None]
+            in_front &= sight < HEAD_HEIGHT_M
         shadow = np.exp(-0.5 * (distance[:, None] * np.sin(apart) / SHADOW_WIDTH_M) ** 2)
         count *= (1 - self._echoes.occlusion * shadow * in_front).prod(axis=2)
         return Blobs(
             points=count,
-            range=distance - self._echoes.bias_m + JITTER_M[0] * along,
+            range=distance - self._echoes.bias_m * level + JITTER_M[0] * along,
             bearing=bearing + JITTER_M[1] * across / distance,
             doppler=rate,
             depth=RANGE_SPREAD_M,
             width=widths,
-            doppler_spread=STANDING_SPREAD_MPS + (WALKING_SPREAD_MPS - STANDING_SPREAD_MPS) * walking,
+            doppler_spread=STANDING_SPREAD_MPS + (widest - STANDING_SPREAD_MPS) * walking,
+            height=BODY_HEIGHT_M + TOP_VIEW_M * (1 - level),
         )
 
     def _flicker(self, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
@@ -143,35 +173,68 @@ class RadarModel:
         lit = np.cos(position @ self._ghost_waves + self._ghost_phases) > np.cos(np.pi * GHOST_DUTY)
         share = seen * lit / (GHOST_DUTY * np.maximum(seen.sum(axis=2, keepdims=True), 1))
         count = self._echoes.multipath * bodies.points[..., None] * share
-        spread = np.broadcast_to(np.asarray(bodies.doppler_spread)[..., None], count.shape)
-        count, distance, bearing, rate, spread = (
-            values.reshape(len(position), -1) for values in (count, distance, bearing, rate, spread)
+        count, distance, bearing, rate, spread, swing = (
+            np.broadcast_to(values, count.shape).reshape(len(position), -1)
+            for values in (count, distance, bearing, rate, *np.atleast_3d(bodies.doppler_spread, bodies.swing))
         )
-        return Blobs(count, distance, bearing, rate, GHOST_BLUR * RANGE_SPREAD_M, GHOST_BLUR * BODY_WIDTH_M, spread)
+        return Blobs(count, distance, bearing, rate, *GHOST_SIZE_M, spread, swing=swing)
+
+    def _reflections(self, bodies: Blobs, position: np.ndarray, velocity: np.ndarray) -> Iterator[Blobs]:
+        """Echoes by way of a wall on one leg only, of the floor, and of the mirrors."""
+        source = bodies._replace(depth=GHOST_SIZE_M[0], width=GHOST_SIZE_M[1])
+        surfaces = [(np.array(mirror.ends), mirror.strength, mirror.strength / 2) for mirror in self._mirrors]
+        if self._echoes.wall_bounce:
+            surfaces += [(ends, 0, self._echoes.wall_bounce) for ends in reflections.walls(self._room)]
+        for ends, both_legs, one_leg in surfaces:
+            *mirrored, reaches = reflections.mirrored(position, velocity, ends, self._origin)
+            distance, bearing, rate = self._polar(*mirrored)
+            image = source._replace(points=source.points * reaches, range=distance, bearing=bearing, doppler=rate)
+            yield image._replace(points=image.points * both_legs)
+            yield from reflections.one_leg(source, image, one_leg)
+        if self._echoes.floor_bounce:
+            yield reflections.off_the_floor(source, self._height, self._echoes.floor_bounce)
+
+    def _spinning(self, reflector: Reflector, times: np.ndarray) -> Blobs:
+        distance, bearing, rate = self._polar(np.array([reflector.position[:2]]), np.zeros(2))
+        on = (times[:, None] >= reflector.on_s) & (times[:, None] < reflector.off_s)
+        count = on * reflector.points * self._sensor.density * np.minimum(REFERENCE_RANGE_M / distance, 1)
+        spread, height = reflector.doppler_spread_mps, reflector.position[2]
+        return Blobs(count, distance, bearing, rate, 0.05, 0.08, spread, height, height_spread=0.15)
 
     def _still(self, frames: int) -> Blobs:
         distance, bearing, rate = self._polar(self._furniture, np.zeros(2))
         count = FURNITURE_POINTS * self._sensor.density * np.minimum(REFERENCE_RANGE_M / distance, 1)
-        return Blobs(np.tile(count, (frames, 1)), distance, bearing, rate, 0.04, 0.05, 0.0)
+        return Blobs(np.tile(count, (frames, 1)), distance, bearing, rate, 0.04, 0.05, 0.0, FURNITURE_HEIGHT_M)
 
     def _false_alarms(self, frames: int, rng: np.random.Generator) -> Draws:
         sensor = self._sensor
         frame = np.repeat(np.arange(frames), rng.poisson(self._echoes.noise_points * sensor.density, frames))
         bearing, doppler = rng.uniform(-1, 1, (2, len(frame))) * [[self._half_fov], [sensor.doppler_limit_mps]]
-        return Draws(
-            frame, frame * 0, rng.uniform(0.3, sensor.max_range_m, len(frame)), self._facing + bearing, doppler
-        )
+        distance = rng.uniform(0.3, sensor.max_range_m, len(frame))
+        height = np.outer([BODY_HEIGHT_M, HEIGHT_SPREAD_M], np.ones(len(frame)))
+        return Draws(frame, frame * 0, distance, self._facing + bearing, doppler, *height)
 
     def _draw(self, blobs: Blobs, rng: np.random.Generator) -> Draws:
         shape = blobs.points.shape
         cell = np.repeat(np.arange(blobs.points.size), rng.poisson(blobs.points).ravel())
-        distance, bearing, doppler, depth, width, spread = (np.broadcast_to(f, shape).ravel()[cell] for f in blobs[1:])
-        noise = rng.standard_normal((3, len(cell)))
-        angle = np.hypot(width / np.maximum(distance, 0.3), ANGLE_NOISE_PER_BEAM * np.radians(self._sensor.beam_deg))
-        frame, source = np.divmod(cell, max(shape[1], 1))
-        return Draws(
-            frame, source, distance + depth * noise[0], bearing + angle * noise[1], doppler + spread * noise[2]
+        distance, bearing, doppler, depth, width, spread, height, height_spread, swing = (
+            np.broadcast_to(field, shape).ravel()[cell] for field in blobs[1:]
         )
+        noise = rng.standard_normal((3, len(cell)))
+        angle_noise = ANGLE_NOISE_PER_BEAM * np.radians(self._sensor.beam_deg)
+        if self._echoes.in_3d:  # under a radar a bearing means little, and the angle noise blurs both floor axes
+            level = self._level(np.abs(distance))
+            width = np.hypot(width + SHOULDERS_M * (1 - level), angle_noise * np.hypot(distance, self._height - height))
+            along, across = distance + (depth * level + width * (1 - level)) * noise[0], width * noise[1]
+            distance, bearing = np.hypot(along, across), bearing + np.arctan2(across, along)
+        else:
+            bearing = bearing + np.hypot(width / np.maximum(distance, 0.3), angle_noise) * noise[1]
+            distance = distance + depth * noise[0]
+        frame, source = np.divmod(cell, max(shape[1], 1))
+        draws = Draws(frame, source, distance, bearing, doppler, height, height_spread)
+        if swing.any():
+            draws = gait.on_limbs(draws, swing, rng)
+        return draws._replace(doppler=draws.doppler + spread * noise[2])
 
     def _merge(self, draws: Draws, bodies: Blobs, rng: np.random.Generator) -> Draws:
         """Where a second person in the beam fills the same range-Doppler cell, the two give one point, between them."""
@@ -191,20 +254,33 @@ class RadarModel:
         pull = other_power / (own_power + other_power)
         merged = rng.random(len(rows)) < shared[rows, other]
         draws = draws._replace(bearing=draws.bearing + merged * pull * apart[rows, other])
-        return Draws(*(values[~merged | (pull < 0.5)] for values in draws))  # the stronger echo keeps the cell
+        return draws.only(~merged | (pull < 0.5))  # the stronger echo keeps the cell
 
     def _measure(self, draws: Draws, kind: np.ndarray, rng: np.random.Generator) -> Detections:
         """Into the radar's own axes, through its range bins, Doppler bins and field of view."""
         sensor, size = self._sensor, len(kind)
-        height = rng.normal(np.where(kind == FURNITURE, 0.7, BODY_HEIGHT_M), HEIGHT_SPREAD_M) - self._radar.position[2]
+        height = rng.normal(draws.height, draws.height_spread) - self._height
         offset = np.column_stack([draws.range * np.cos(draws.bearing), draws.range * np.sin(draws.bearing), height])
         own, slant = offset @ self._radar.rotation(), np.hypot(draws.range, height)
-        binned = np.maximum(np.round(slant / sensor.range_bin_m), 1) * sensor.range_bin_m
+        in_view = np.abs(np.arctan2(own[:, 0], own[:, 1])) <= self._half_fov
+        in_view &= np.abs(np.arcsin(own[:, 2] / slant)) <= self._half_fov if self._echoes.in_3d else draws.range > 0.1
+        if sensor.time_multiplexed:
+            own = detector.split_aliased(own, draws.doppler / sensor.doppler_limit_mps, rng)
+        if sensor.wrong_elevation:
+            own = detector.scatter_elevation(own, sensor.wrong_elevation, rng)
+        binned = np.maximum(np.round((slant + sensor.range_bias_m) / sensor.range_bin_m), 1) * sensor.range_bin_m
         doppler = wrap(draws.doppler, sensor.doppler_limit_mps)
         doppler = np.round(doppler / sensor.doppler_step_mps) * sensor.doppler_step_mps + 0.0  # never -0.0
         snr = SNR_DB[kind] - 10 * np.log10(binned / REFERENCE_RANGE_M) + rng.normal(0, 3, size)
         reported = doppler if sensor.reports_doppler else np.full(size, np.nan)
         points = np.column_stack([(own * (binned / slant)[:, None]).round(3), reported, snr.round(1)])
-        seen = (np.abs(np.arctan2(own[:, 0], own[:, 1])) <= self._half_fov) & (binned <= sensor.max_range_m)
-        seen &= draws.range > 0.1
+        seen = in_view & (binned <= sensor.max_range_m) & ~(sensor.removes_static & (doppler == 0))
         return Detections(draws.frame[seen], points[seen].astype(np.float32), kind[seen])
+
+
+def _seat(bodies: Blobs, seated: np.ndarray, resting: np.ndarray) -> Blobs:
+    """Someone seated is lower, and has next to no Doppler unless they shift."""
+    return bodies._replace(
+        height=bodies.height - seated * (BODY_HEIGHT_M - SEATED_HEIGHT_M),
+        doppler_spread=np.select([resting, seated], [RESTING_SPREAD_MPS, SHIFTING_SPREAD_MPS], bodies.doppler_spread),
+    )

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from jcas_pipelines.errors import InputError
-from jcas_pipelines.radar.site import MAX_RADARS, MIN_PERIOD_S, Radar, Room, Site
+from jcas_pipelines.radar.site import MAX_RADARS, MIN_PERIOD_S, Metres, Radar, Room, Site
 from jcas_pipelines.settings import Settings, merge, read_yaml, validate
 
 PRESET_FOLDER = Path(__file__).parent / "presets"
@@ -21,6 +21,7 @@ PATH_STEP_S = 0.05
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
+Place = tuple[Metres, Metres]
 
 
 class Sensor(Settings):
@@ -33,6 +34,11 @@ class Sensor(Settings):
     doppler_step_mps: float = Field(0.125, ge=0.001, le=2)
     doppler_limit_mps: float = Field(2.0, ge=0.1, le=100)  # faster echoes alias
     reports_doppler: bool = True
+    removes_static: bool = False  # the firmware drops every point with zero Doppler
+    groups_peaks: bool = False  # neighbouring detections become one: about 4 points a walker
+    time_multiplexed: bool = False  # the transmitters take turns, so an aliased echo also gets a wrong bearing
+    wrong_elevation: Share = 0.0  # the share of points with the right range and any elevation
+    range_bias_m: float = Field(0.0, ge=-1, le=1)  # added to every range
 
 
 class Echoes(Settings):
@@ -44,6 +50,33 @@ class Echoes(Settings):
     furniture: int = Field(3, ge=0, le=200)  # pieces, placed at random
     occlusion: Share = 0.85  # the share of points lost right behind someone
     merging: bool = True  # people who share a range-Doppler cell and a beam give one angle
+    gait: bool = False  # limbs swing, and someone who turns or passes sideways gives few points
+    wall_bounce: float = Field(0.0, ge=0, le=5)  # points that met a wall on one leg only, per point on a person
+    floor_bounce: float = Field(0.0, ge=0, le=5)  # likewise, for the floor
+    in_3d: bool = False  # ranges, Doppler, shadows and the field of view allow for height, as a high radar needs
+
+
+class Reflector(Settings):
+    """Something that gives points with a Doppler but never travels: a fan, a curtain, a monitor's cooler."""
+
+    position: tuple[Metres, Metres, Metres]
+    points: float = Field(5.0, gt=0, le=100)  # a frame, at 3.5 m or nearer
+    doppler_spread_mps: float = Field(0.6, ge=0, le=20)
+    on_s: Seconds = 0.0
+    off_s: Seconds = 86_400.0
+
+
+class Mirror(Settings):
+    """An upright flat surface inside the room, such as glass or a steel cabinet. Its images can lie in the room."""
+
+    ends: tuple[Place, Place]
+    strength: float = Field(0.5, gt=0, le=5)  # points on an image, per point on the person
+
+    @model_validator(mode="after")
+    def _has_length(self) -> Self:
+        if self.ends[0] == self.ends[1]:
+            raise ValueError("ends: they are the same place. Move one")
+        return self
 
 
 class Logs(Settings):
@@ -71,6 +104,9 @@ class Person(Settings):
     leave_s: Seconds | None = None
     arms: bool = False  # moving arms widen the cloud
     area: Room | None = None  # where they wander; by default the room
+    door: Place | None = None  # they walk in from here at enter_s, and are back here at leave_s
+    sits: bool = False  # in every long pause; a wanderer's pauses then last up to 75 s
+    shift_every_s: float = Field(40.0, ge=1, le=86_400)  # the mean time between a seated person's movements
 
 
 class Hall(Settings):
@@ -111,6 +147,8 @@ class Scenario(Settings):
     room: Room
     radars: tuple[SimulatedRadar, ...]
     people: tuple[Person, ...] = Field((), max_length=MAX_PEOPLE)
+    reflectors: tuple[Reflector, ...] = Field((), max_length=50)
+    mirrors: tuple[Mirror, ...] = Field((), max_length=20)
     sensor: Sensor = Sensor()
     echoes: Echoes = Echoes()
     logs: Logs = Logs()
@@ -141,9 +179,10 @@ class Scenario(Settings):
                 f"seconds: at most {self.seconds * MAX_SAMPLES / samples:.0f} with this many radars and people"
             )
         for index, person in enumerate(self.people):
-            for x, y, *_ in person.route:
+            places = [("route", knot) for knot in person.route] + ([("door", person.door)] if person.door else [])
+            for key, (x, y, *_) in places:
                 if not (self.room.x[0] <= x <= self.room.x[1] and self.room.y[0] <= y <= self.room.y[1]):
-                    raise ValueError(f"people.{index}.route: [{x:g}, {y:g}] is outside the room. Move it, or the walls")
+                    raise ValueError(f"people.{index}.{key}: [{x:g}, {y:g}] is outside the room. Move it, or the walls")
             if person.leave_s is not None and person.leave_s <= person.enter_s:
                 raise ValueError(f"people.{index}.leave_s must be later than enter_s")
         return self
