@@ -44,6 +44,7 @@ class Capture:
                     cause = f"{name!r} is not in the folder. Add it, or correct the name"
                     raise _fault(site_file, radar, field, cause)
         self.profiles = tuple(read_profile(folder / radar.cfg) if radar.cfg else None for radar in self.site.radars)
+        self.site = self.site.with_profiles(self.profiles)
         self.truth = read_truth(truth) if (truth := _truth_file(folder, self.site)) else None
         reads = [partial(self._read, *radar) for radar in zip(self.site.radars, self.profiles, strict=True)]
         self._recordings, self._clocks = zip(*side_by_side(reads, "reading", progress), strict=True)

@@ -1,5 +1,6 @@
 """The site file: a room, the radars in it, and the zones and lines at which people are counted."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -9,8 +10,9 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.files import atomic
-from jcas_pipelines.radar.frame import MAX_PERIOD_S, MIN_PERIOD_S
+from jcas_pipelines.radar.frame import MAX_PERIOD_S, MAX_SPEED_MPS, MIN_PERIOD_S
 from jcas_pipelines.radar.ti.layouts import layout_named
+from jcas_pipelines.radar.ti.profile import Profile
 from jcas_pipelines.settings import Settings, read_yaml, validate
 
 _POINTS_SUFFIXES = (".csv", ".gz", ".bin", ".dat")
@@ -60,6 +62,7 @@ class Radar(Settings):
     layout: str | None = None
     axes: Literal["ti", "ros"] = "ti"
     doppler_scale: Annotated[float, Field(ge=-100, le=100)] = 1.0
+    doppler_limit_mps: Annotated[float, Field(ge=0.05, le=MAX_SPEED_MPS)] | None = None  # speeds alias beyond ± this
     command_port: Text | None = None
     data_port: Text | None = None
     data_baud: Annotated[int, Field(ge=9600, le=12_000_000)] = 921_600
@@ -154,6 +157,16 @@ class Site(Settings):
                         f"radar {radar.name!r}: neighbours: there is no radar {neighbour!r}. Choose from {names}"
                     )
         return self
+
+    def with_profiles(self, profiles: Sequence[Profile | None]) -> Self:
+        """This site, with each radar's Doppler limit taken from its profile unless the site states one."""
+        radars = tuple(
+            radar.model_copy(update={"doppler_limit_mps": round(limit, 4)})
+            if profile and (limit := profile.doppler_limit_mps) and not radar.doppler_limit_mps
+            else radar
+            for radar, profile in zip(self.radars, profiles, strict=True)
+        )
+        return self.model_copy(update={"radars": radars})
 
     def heard_by(self, index: int) -> tuple[int, ...]:
         """Indices of the radars whose messages radar ``index`` receives."""

@@ -12,7 +12,7 @@ from jcas_pipelines.radar.link.script import Script, Thresholds
 from jcas_pipelines.radar.link.stream import Chunk, Statistics, Stream
 from jcas_pipelines.radar.link.supervisor import Supervisor
 from jcas_pipelines.radar.site import Radar, read_site
-from jcas_pipelines.radar.ti import read_profile
+from jcas_pipelines.radar.ti import Profile, read_profile
 
 DEADLINE_S = 3.0
 RETUNE_DEADLINE_S = 60.0
@@ -46,10 +46,12 @@ class SerialReader:
         self.site = read_site(site_path)
         self.listeners: list[Callable[[Chunk], None]] = []
         self.event_listeners = [on_event] if on_event else []
+        profiles: list[Profile | None] = [None] * len(self.site.radars)
         self._supervisors: dict[str, Supervisor] = {}
         for index, radar in enumerate(self.site.radars):
             if radars is None or radar.name in radars:
                 script = self._script(radar)
+                profiles[index] = script.profile
                 self._supervisors[radar.name] = Supervisor(
                     Stream(index, radar, script.profile),
                     script,
@@ -59,6 +61,7 @@ class SerialReader:
                     partial(self._report, radar.name),
                 )
         self._chosen(radars or ())
+        self.site = self.site.with_profiles(profiles)
 
     @property
     def period(self) -> float:
