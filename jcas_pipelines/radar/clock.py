@@ -13,7 +13,11 @@ from jcas_pipelines.radar.frame import MAX_PERIOD_S, MIN_PERIOD_S
 
 SAME_TIME_S = MIN_PERIOD_S / 2
 MAX_COUNTER_JUMP_S = 3600.0  # a longer jump is a restart at another number
-SMOOTHING_FRAMES = 31
+SMOOTHING_FRAMES = 31  # a shift in the host's delay that lasts half as long is a pause
+STEADY_FRAMES = 301  # over which the delay is averaged: hosts that poll drift through a period in up to 50 frames
+MIN_LAG_FRAMES = 8  # a file needs five times as many to show its beat
+HELD_UP_PERIODS = 0.6  # a frame stamped closer than this before the next one had waited in a buffer
+IN_STEP_PERIODS = 0.4  # two delays, each spread evenly over one period, differ by 0.29 periods in the median
 UNIX_TIMES = (6e8, 5e9)  # 1989 to 2128
 _LONGEST_UNSTATED_S = 9.9  # no radar takes this long over a frame, so such steps are in a smaller unit
 
@@ -69,7 +73,7 @@ def usable_stamps(stamps: np.ndarray, steps: np.ndarray, period: float | None, i
         return Stamps(None, f"all its frames have the time {values[0]:.10g}")
     if np.mean(changes == 0) > 0.2 and changes[changes > 0].min() > 1:
         return Stamps(None, "its times are rounded to more than a second")
-    pace, longest = _pace(values, ticks).period, MAX_PERIOD_S
+    pace, longest = (_beat(values, ticks) or _pace(values, ticks)).period, MAX_PERIOD_S
     if not in_seconds and np.abs(values).max() < UNIX_TIMES[0] and not (period and 0.5 < pace / period < 2):
         if not (values % 1).any() and np.mean(changes == np.diff(ticks)) > 0.9:
             return Stamps(None, "its time column only counts the frames")
@@ -102,18 +106,23 @@ def stamped_clock(stamps: Stamps, steps: np.ndarray, period: float | None, count
     if len(times) == 1:
         return Clock(times, period, stamps.note)
     values, notes = times[known], [stamps.note]
-    estimate = _estimate_period(values, ticks[known])
+    whole_seconds = not (values % 1).any() and np.count_nonzero(np.diff(values) == 0) > 0.1 * len(values)
+    beat = None if whole_seconds else _beat(values, ticks[known])
+    estimate = beat or _estimate_period(values, ticks[known])
     pace = estimate.period if estimate and (len(known) > 10 or not period) else period or 0.1
 
-    if not (values % 1).any() and np.count_nonzero(np.diff(values) == 0) > 0.1 * len(values):
+    if whole_seconds:
         values = _spread_seconds(values, ticks[known], period or pace)
         notes.append("spread within whole seconds")
     back = np.diff(values) < -max(0.25, 2 * pace)
     if back.any():
         values = values + _ticks(np.where(back, np.diff(ticks[known]) * pace - np.diff(values), 0))
         notes.append("continued where the clock went back")
+    if beat and (held_up := _increasing(values, HELD_UP_PERIODS * pace) < values).any():
+        values, known = values[~held_up], known[~held_up]
+        notes.append("spread where they came in bunches")
     times = _fill(values, known, ticks, pace)
-    if counted and (smooth := _without_jitter(times, ticks, pace)) is not None:
+    if (counted or beat) and (smooth := _without_jitter(times, ticks, pace)) is not None:
         times = smooth
         notes.append("smoothed")
     return Clock(_increasing(times, pace / 10), period or (estimate.rounded if estimate else None), ", ".join(notes))
@@ -149,6 +158,31 @@ def _pace(times: np.ndarray, ticks: np.ndarray) -> _Pace:
     period = abs(intervals[ordinary].sum() / total)
     jitter = float(np.std((intervals - steps * period)[ordinary]))
     return _Pace(float(period), jitter, jitter * np.sqrt(1 + np.count_nonzero(~ordinary)) / total)
+
+
+def _beat(times: np.ndarray, ticks: np.ndarray) -> _Pace | None:
+    """Time per tick between frames far apart, in which the host's delay cancels however it is spread.
+
+    None unless the ticks keep step with the stamps, or the stamps come in bunches, whose intervals say nothing.
+    """
+    lag = min(len(times) // 5, STEADY_FRAMES)
+    if lag < MIN_LAG_FRAMES:
+        return None
+    spans, steps = times[lag:] - times[:-lag], ticks[lag:] - ticks[:-lag]
+    typical = np.quantile(spans / steps, 0.5, method="lower")
+    if typical < SAME_TIME_S:
+        return None
+    misses = np.abs(spans - steps * typical)
+    scatter = float(np.median(misses))
+    intervals = np.abs(np.diff(times))
+    bunched = np.mean(intervals < typical / 4)
+    ordinary = misses <= 5 * scatter + typical / 2 + (np.quantile(intervals, 0.98) if bunched >= 0.01 else 0)
+    period = float(spans[ordinary].sum() / steps[ordinary].sum())
+    # A rare frame that the counter does not know to be missing lengthens every span by a period or two.
+    uncounted = bunched < 0.01 and 0.5 < (period / _pace(times, ticks).period - 1) * lag < 2.5
+    if bunched < 0.1 and (scatter > IN_STEP_PERIODS * period or uncounted):
+        return None
+    return _Pace(period, scatter, misses[ordinary].mean() / np.sqrt(lag * len(times)))
 
 
 def _estimate_period(times: np.ndarray, ticks: np.ndarray) -> _Pace | None:
@@ -201,13 +235,25 @@ def _without_jitter(times: np.ndarray, ticks: np.ndarray, period: float) -> np.n
     None if the stamps are steady already, or wander rather than scatter, so that they are the better record.
     """
     delay = times - times[0] - ticks * period
+    if len(times) < SMOOTHING_FRAMES or not np.quantile(np.abs(np.diff(delay)), 0.9) > MIN_PERIOD_S:
+        return None
     half = SMOOTHING_FRAMES // 2
     median = pd.Series(np.pad(delay, half, "edge")).rolling(SMOOTHING_FRAMES).median().to_numpy()[2 * half :]
+    windows = pd.Series(delay).groupby(_stretches(median, period)).rolling(STEADY_FRAMES, min_periods=1, center=True)
+    steady = windows.median().to_numpy()
+    if np.quantile(np.abs(steady - median), 0.98) < period / 2:
+        return np.round(times + (steady - delay), 6)
     # Jitter that is spread evenly between two bounds shows clearly only in the upper quartile.
     scatter, wander = (np.quantile(np.abs(miss), [0.5, 0.75]) for miss in (delay - median, np.diff(delay)))
-    if len(times) < SMOOTHING_FRAMES or not wander[0] > MIN_PERIOD_S or (scatter > 0.9 * wander).all():
-        return None
-    return np.round(times + (median - delay), 6)
+    return None if (scatter > 0.9 * wander).all() else np.round(times + (median - delay), 6)
+
+
+def _stretches(delay: np.ndarray, period: float) -> np.ndarray:
+    """Number the stretches between the places where a smoothed delay shifts by most of a period or more."""
+    shifts = pd.Series(np.diff(delay))
+    nearby = shifts.rolling(SMOOTHING_FRAMES, min_periods=1, center=True).sum().abs()
+    largest = shifts.abs().rolling(SMOOTHING_FRAMES, min_periods=1, center=True).max()
+    return _ticks((shifts.abs() > 0.75 * period) | ((nearby > 0.75 * period) & (shifts.abs() == largest)))
 
 
 def _increasing(times: np.ndarray, gap: float) -> np.ndarray:

@@ -124,6 +124,49 @@ def test_jitter_and_missing_frames_do_not_hide_the_period(capture, counter, peri
         assert np.std(found - true) < np.std(stamps - true) * (0.4 if counter == "radar" else 1)
 
 
+def polled(true, every):
+    """A host that looks at its port every so often, and stamps what it finds a millisecond apart."""
+    looks = np.ceil((true - true[0]) / every + 0.3) * every + true[0]
+    return looks + 0.001 * pd.Series(looks).groupby(looks).cumcount().to_numpy()
+
+
+@pytest.mark.parametrize("counter", [True, False])
+@pytest.mark.parametrize("every", [0.095, 0.104, 0.18, 0.52])
+def test_a_host_that_polls_does_not_set_the_period(capture, counter, every):
+    true = UNIX + np.arange(1500) * 0.1
+    opened = capture(csv(**{"frame": range(1500)} if counter else {}, time=polled(true, every)))
+    assert opened.period == 0.1
+    assert np.std(times(opened) - true) < 0.01
+
+
+def test_a_backlog_and_a_restart_leave_the_frames_on_their_beat(capture):
+    true = UNIX + np.append(np.arange(800), 900.4 + np.arange(800)) * 0.1
+    stamps = polled(true, 0.095)
+    stamps[:100] = stamps[100] - np.arange(100, 0, -1) * 0.008  # waiting in the port when the host began
+    stamps[400:430] = stamps[430] - np.arange(30, 0, -1) * 0.002  # the host was busy
+    opened = capture(csv(frame=np.append(8000 + np.arange(800), np.arange(800)), time=stamps))
+    assert opened.period == 0.1
+    assert np.ptp(times(opened) - true) < 0.03
+
+
+def test_a_rare_uncounted_frame_does_not_lengthen_the_period(capture):
+    ticks = np.delete(np.arange(400), [60, 140, 220, 300])
+    assert capture(csv(time=UNIX + ticks * 0.0833)).period == pytest.approx(0.0833, rel=1e-3)
+
+
+def test_real_hosts_do_not_hide_the_period(test_data):
+    for path, period in (("gait-023/r60", 0.1), ("gait-061/r60", 0.1), ("radhar-3/radar", 1 / 30)):
+        clock = radar_file.RadarFile(test_data / f"people/{path}.csv.gz").clock()
+        assert clock.period == pytest.approx(period, rel=0.001)
+        assert np.quantile(np.diff(clock.times), 0.002) > 0.9 * period
+
+
+@pytest.mark.parametrize(("stated", "limit"), [(None, 1.0014), (3, 3)])
+def test_the_site_gets_the_doppler_limit_of_the_profile(capture, tmp_path, stated, limit):
+    (tmp_path / "a.cfg").write_text("profileCfg 0 77 284 7 40 0 0 100 1 64 2000 0 0 30\nframeCfg 0 2 16 0 50 1 0\n")
+    assert capture(raw(range(5)), cfg="a.cfg", doppler_limit_mps=stated).site.radars[0].doppler_limit_mps == limit
+
+
 STEADY = np.arange(40) * 0.1 + 0.3
 
 
