@@ -4,6 +4,9 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from jcas_pipelines.fusion.header import SERVER
 from jcas_pipelines.fusion.modes import make_node, viewpoint_index
 from jcas_pipelines.fusion.node import Cloud, Estimate, Node, Observation
@@ -31,6 +34,13 @@ class Update(NamedTuple):
 def update_number(time: float, period: float) -> int:
     """The first update, at ``number * period``, that may use a frame stamped ``time``."""
     return math.ceil((time - TIME_TOLERANCE_S) / period)
+
+
+def update_time(number: ArrayLike, period: float) -> np.ndarray:
+    """The time of an update, or of many, rounded to the nanosecond or, on a wall clock, to the microsecond."""
+    time = np.multiply(number, period)
+    ticks = np.where(abs(time) < 1e6, 1e9, 1e6)
+    return np.rint(time * ticks) / ticks
 
 
 class Network:
@@ -106,8 +116,7 @@ class Network:
     def _advance(self, first: int, stop: int, clouds: list[tuple[int, Cloud]]) -> Iterator[Update]:
         """The update that has ``clouds``, and the empty ones after it; a long silence is skipped."""
         for number in range(first, stop):
-            time = number * self.period
-            update = self.step(round(time, 9 if abs(time) < 1e6 else 6), clouds if number == first else ())
+            update = self.step(float(update_time(number, self.period)), clouds if number == first else ())
             yield update
             present = len(update.estimates[self.viewpoint].positions) > 0
             if (number - first) * self.period >= (MAX_IDLE_S if present else IDLE_S):
