@@ -111,7 +111,7 @@ def fusion_metrics(
     """One row per capture: how many tracks there were and, where it has a truth, how good they are."""
     from jcas_pipelines.fusion.scoring import score
     from jcas_pipelines.report.fusion_figures import positions_figure
-    from jcas_pipelines.store.tables import TABLES
+    from jcas_pipelines.tables import TABLES
 
     capture, settings = StoredCapture(positions, capture_truth), positions.config["fusion"]
     found = positions.frame(["time", "track", "x", "y"])

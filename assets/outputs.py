@@ -9,7 +9,7 @@ import pandas as pd
 from jcas_pipelines.report.images import data_uri
 from jcas_pipelines.report.text import cells
 from jcas_pipelines.store.parquet import Stored
-from jcas_pipelines.store.tables import TABLES
+from jcas_pipelines.tables import TABLES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -3,8 +3,8 @@
 from itertools import groupby
 from pathlib import Path
 
-from jcas_pipelines.store.schema import KEYS, Table, provenance_table
-from jcas_pipelines.store.tables import TABLES
+from jcas_pipelines.tables import TABLES
+from jcas_pipelines.tables.schema import KEYS, Table, provenance_table
 
 PAGE = Path(__file__).with_name("tables.md")
 MARK = "<!-- Everything below is written by docs/write_tables.py. -->\n"

@@ -17,7 +17,7 @@ from jcas_pipelines.store.layout import Partition, safe_id
 from jcas_pipelines.store.provenance import Origin, hash_files
 from jcas_pipelines.store.results import Result, latest
 from jcas_pipelines.store.sources import Sources
-from jcas_pipelines.store.tables import TABLES
+from jcas_pipelines.tables import TABLES
 from resources.strict import StrictConfig
 
 

@@ -15,8 +15,8 @@ from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.parquet import Draft, Stored
 from jcas_pipelines.store.provenance import Origin, code_version
 from jcas_pipelines.store.results import Result
-from jcas_pipelines.store.schema import KEYS
-from jcas_pipelines.store.tables import TABLES
+from jcas_pipelines.tables import TABLES
+from jcas_pipelines.tables.schema import KEYS
 
 
 def partition_of(table: str, key: str) -> Partition:

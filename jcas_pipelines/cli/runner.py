@@ -27,7 +27,7 @@ from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.parquet import Stored
 from jcas_pipelines.store.provenance import hash_files
 from jcas_pipelines.store.results import computed_by, latest
-from jcas_pipelines.store.schema import KEYS
+from jcas_pipelines.tables.schema import KEYS
 from resources.progress import listener
 from resources.readers import BUILT_IN, register_capture
 

@@ -15,8 +15,8 @@ from jcas_pipelines.progress import Progress, silent
 from jcas_pipelines.store.layout import SEED_ID, Partition, open_root, partitions_pattern
 from jcas_pipelines.store.parquet import Draft
 from jcas_pipelines.store.provenance import Origin, hash_data
-from jcas_pipelines.store.schema import EMPTY, FORMAT_VERSION, KEYS, Table, provenance_table
-from jcas_pipelines.store.tables import TABLES
+from jcas_pipelines.tables import TABLES
+from jcas_pipelines.tables.schema import EMPTY, FORMAT_VERSION, KEYS, Table, provenance_table
 
 if TYPE_CHECKING:
     import duckdb

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.files import atomic
-from jcas_pipelines.store.schema import FORMAT_VERSION, KEYS
+from jcas_pipelines.tables.schema import FORMAT_VERSION, KEYS
 
 SEED_ID = "-"
 """The partition that holds each table's bare schema, so that a view always has a file. It sorts before every id."""

@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 from jcas_pipelines.files import atomic
 from jcas_pipelines.store.provenance import Origin, code_version
-from jcas_pipelines.store.schema import EMPTY, FORMAT_VERSION, Table
+from jcas_pipelines.tables.schema import EMPTY, FORMAT_VERSION, Table
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,7 +8,7 @@ from jcas_pipelines.store.activity import living_runs
 from jcas_pipelines.store.layout import open_root, partitions_pattern
 from jcas_pipelines.store.parquet import Stored
 from jcas_pipelines.store.results import tables_in
-from jcas_pipelines.store.schema import KEYS
+from jcas_pipelines.tables.schema import KEYS
 
 
 def superseded(home: Path, keep: int = 1) -> list[Path]:

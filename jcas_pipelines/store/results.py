@@ -13,7 +13,7 @@ from jcas_pipelines.store.activity import living_runs
 from jcas_pipelines.store.layout import Partition, open_root
 from jcas_pipelines.store.parquet import Draft, Stored
 from jcas_pipelines.store.provenance import Origin
-from jcas_pipelines.store.schema import Table, provenance_table
+from jcas_pipelines.tables.schema import Table, provenance_table
 
 _STAMP = "result=%Y%m%dT%H%M%S%f"
 

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from jcas_pipelines.definitions import build_definitions, defs
 from jcas_pipelines.deployment.event_log import OpenEventLog
 from jcas_pipelines.deployment.instance import FOLDER
-from jcas_pipelines.store.tables import TABLES
+from jcas_pipelines.tables import TABLES
 from resources.experiments import ExperimentConfig
 from resources.models import FusionModel
 

@@ -13,9 +13,9 @@ from jcas_pipelines.store.catalogue import query
 from jcas_pipelines.store.layout import Partition, safe_id
 from jcas_pipelines.store.provenance import Origin
 from jcas_pipelines.store.results import Result, latest
-from jcas_pipelines.store.schema import Table, columns
 from jcas_pipelines.store.sources import Sources
-from jcas_pipelines.store.tables import TABLES
+from jcas_pipelines.tables import TABLES
+from jcas_pipelines.tables.schema import Table, columns
 from tests.store.writer import PAIR, rows, write
 
 HALL = Partition.of("captures", "hall")

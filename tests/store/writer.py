@@ -10,7 +10,7 @@ import pandas as pd
 from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.provenance import Origin
 from jcas_pipelines.store.results import Result
-from jcas_pipelines.store.tables import TABLES
+from jcas_pipelines.tables import TABLES
 
 PAIR = ("positions", "capture_truth")
 

@@ -19,7 +19,7 @@ def fuse(
     from jcas_pipelines.cli import runner, terminal
     from jcas_pipelines.csv_output import write_csv
     from jcas_pipelines.report.sections import headline
-    from jcas_pipelines.store.tables import TABLES
+    from jcas_pipelines.tables import TABLES
 
     runner.protect(capture, out)
     tables = runner.fuse_capture(capture, mode, overrides or [])

@@ -1,9 +1,9 @@
 """The tables of one night."""
 
-from jcas_pipelines.store.schema import Table, columns
-from jcas_pipelines.store.tables.autoencoder import INTERVAL
-from jcas_pipelines.store.tables.fusion import MODE
-from jcas_pipelines.store.tables.studies import SCORES
+from jcas_pipelines.tables.autoencoder import INTERVAL
+from jcas_pipelines.tables.fusion import MODE
+from jcas_pipelines.tables.schema import Table, columns
+from jcas_pipelines.tables.studies import SCORES
 
 TABLES = (
     Table(

@@ -1,6 +1,6 @@
 """The tables of one capture."""
 
-from jcas_pipelines.store.schema import Table, columns
+from jcas_pipelines.tables.schema import Table, columns
 
 TIME = columns("time", "DOUBLE", "seconds on the capture's clock")
 RADAR = columns("radar", "VARCHAR", "the radar's name")

@@ -1,7 +1,7 @@
 """The tables of the fusion paper's experiments, and of the sweep over the learned sidelink."""
 
-from jcas_pipelines.store.schema import Table, columns
-from jcas_pipelines.store.tables.fusion import COMPONENT, MODE, TIME
+from jcas_pipelines.tables.fusion import COMPONENT, MODE, TIME
+from jcas_pipelines.tables.schema import Table, columns
 
 _VARIANT = columns(
     "variant", "VARCHAR", "a mode, with `:RADAR` or `:server` for another viewpoint than the first radar"

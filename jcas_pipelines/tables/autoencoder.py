@@ -1,6 +1,6 @@
 """The tables of one experiment."""
 
-from jcas_pipelines.store.schema import Table, columns
+from jcas_pipelines.tables.schema import Table, columns
 
 _SNAPSHOTS = columns("snapshots", "INTEGER", "snapshots per scene, the paper's u")
 INTERVAL = columns("low high", "DOUBLE", "the 95% interval")
