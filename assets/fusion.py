@@ -19,7 +19,8 @@ from resources.store import Store
 from resources.stored_capture import StoredCapture
 
 FUSION = options(captures, group="fusion", pool="fusion")
-FUSED = ("gmm_fits", "fused_posteriors", "positions", "sidelink_load")
+FUSED = {"gmm_fits": "fits", "fused_posteriors": "posteriors", "positions": "positions", "sidelink_load": "load"}
+"""Each table with the field of ``Fused`` that fills it."""
 CHECKED_TABLES = 5  # a million points or more
 AGREEMENT = dg.AssetCheckSpec(
     "radars_agree", asset="cleaned_points", description="All radars see people in the same places."

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import pyarrow.parquet as pq
 from filelock import FileLock
 
 from jcas_pipelines.errors import InputError
@@ -115,14 +116,30 @@ def _quoted(table: Table) -> str:
 
 
 def _scan(root: Path, table: Table) -> str:
+    """All files of a table, with the ids that end their paths. Hive partitioning would read the home's own path too."""
     folder = glob.escape(root.as_posix()).replace("'", "''")
-    pattern = f"{folder}/{partitions_pattern(table.line)}/result=*/{table.name}.parquet"
-    return f"read_parquet('{pattern}', hive_partitioning = true, hive_types_autocast = false)"
+    files = f"'{folder}/{partitions_pattern(table.line)}/result=*/{table.name}.parquet'"
+    ids = (f"regexp_extract(filename, '.*{key}=([\\w.-]+)', 1) AS {key}" for key in (*KEYS[table.line], "result"))
+    options = f"filename = true, hive_partitioning = false{_schema_option(root, table)}"
+    return f"(SELECT *, {', '.join(ids)} FROM read_parquet({files}, {options}))"
+
+
+def _schema_option(root: Path, table: Table) -> str:
+    """Reads as NULL the columns that are newer than the home. Other homes go without it, as DuckDB 1.0 must."""
+    seed = _seed_path(root, table)
+    if not seed.exists() or set(table.names) <= set(pq.read_schema(seed).names):
+        return ""
+    types = {column.name: column.type for column in table.columns} | {EMPTY: "BOOLEAN"}
+    entries = (f"'{name}': {{name: '{name}', type: '{kind}', default_value: NULL}}" for name, kind in types.items())
+    return f", schema = MAP {{{', '.join(entries)}}}"
+
+
+def _seed_path(root: Path, table: Table) -> Path:
+    partition = Partition(table.line, (SEED_ID,) * len(KEYS[table.line]))
+    return root / partition.path / f"result={SEED_ID}" / f"{table.name}.parquet"
 
 
 def _seed(root: Path) -> None:
     for table in (*TABLES.values(), *map(provenance_table, KEYS)):
-        partition = Partition(table.line, (SEED_ID,) * len(KEYS[table.line]))
-        path = root / partition.path / f"result={SEED_ID}" / f"{table.name}.parquet"
-        if not path.exists():
+        if not (path := _seed_path(root, table)).exists():
             Draft(table, path, Origin(run_id="")).close()

@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 
 from jcas_pipelines.files import atomic
 from jcas_pipelines.store.provenance import Origin, code_version
+from jcas_pipelines.tables import TABLES
 from jcas_pipelines.tables.schema import EMPTY, FORMAT_VERSION, Table
 
 if TYPE_CHECKING:
@@ -68,13 +69,21 @@ class Stored:
     def frame(self, columns: list[str] | None = None) -> "pd.DataFrame":
         """All rows at once."""
         with pq.ParquetFile(self.path) as file:
-            return file.read(columns or file.schema_arrow.names[:-1]).slice(0, len(self)).to_pandas()
+            return self._as_declared(file.read(columns).slice(0, len(self)), columns)
 
     def chunks(self, text_as_categories: tuple[str, ...] = ()) -> Iterator["pd.DataFrame"]:
         """The rows in pieces, cut only where two appended pieces met."""
         with pq.ParquetFile(self.path, read_dictionary=list(text_as_categories)) as file:
             for group in range(file.num_row_groups if len(self) else 0):
-                yield file.read_row_group(group, file.schema_arrow.names[:-1]).to_pandas()
+                yield self._as_declared(file.read_row_group(group))
+
+    def _as_declared(self, rows: pa.Table, columns: list[str] | None = None) -> "pd.DataFrame":
+        """A column that is newer than the file is empty."""
+        table = TABLES.get(self.path.stem)
+        for column in table.columns if table else ():
+            if column.name not in rows.column_names:
+                rows = rows.append_column(column.name, pa.nulls(len(rows), _TYPES[column.type]))
+        return rows.select(columns or (table.names if table else rows.column_names[:-1])).to_pandas()
 
     def copy(self, path: Path) -> None:
         """Copy the table and its files to another result."""

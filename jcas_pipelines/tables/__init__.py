@@ -1,4 +1,8 @@
-"""Every table of the store. Changing a released table's columns needs a new format version and a migration."""
+"""Every table's columns, declared once. The code that computes a table and the store both take them from here.
+
+A new table or column needs nothing else: older results read a new column as empty. Renaming, retyping or removing a
+released column needs a new format version and a migration.
+"""
 
 from jcas_pipelines.tables import autoencoder, fusion, reproduction, studies
 
