@@ -90,14 +90,15 @@ def fuse(
     if any(config[key] != cleaned_points.config["fusion"][key] for key in ("mode", "fitter", "cleaning")):
         raise InputError("cleaned_points was made with another mode, fitter or cleaning. Materialise it again too.")
     link, about_link = sidelink.open()
-    drafts = [store.draft(context, name, {"fusion": config, **about_link}) for name in FUSED]
+    drafts = {name: store.draft(context, name, {"fusion": config, **about_link}) for name in FUSED}
     first = None
     for chunk in batch.fuse(capture.tables(reporter(), "fusing"), capture.site, capture.period, settings, link):
         first = first or chunk
-        for draft, rows in zip(drafts, (chunk.fits, chunk.posteriors, chunk.positions, chunk.load), strict=True):
-            draft.append(rows)
+        for name, field in FUSED.items():
+            drafts[name].append(getattr(chunk, field))
     assert first is not None
-    fits, posteriors, positions, load = (draft.close() for draft in drafts)
+    fits, posteriors = drafts["gmm_fits"].close(), drafts["fused_posteriors"].close()
+    positions, load = drafts["positions"].close(), drafts["sidelink_load"].close()
     view = figures.top_view(capture.site, capture.first_table(), first.posteriors, first.positions)
     yield output(fits, figures.fits_figure(first.fits), named=True, fitter=settings.fitter)
     yield output(posteriors, view, named=True, mode=settings.mode)

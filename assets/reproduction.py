@@ -112,7 +112,8 @@ def claims(
         tables = map(night.joined, ("validation_metrics", "snapshot_sweep", "history", "baselines"))
         found += autoencoder_claims(*tables)
     if night.study:
-        found += fusion_claims(Experiments(*(night.study[name].frame() for name in STUDIES)), robustness)
+        study = Experiments(**{field: night.study[name].frame() for name, field in STUDIES.items()})
+        found += fusion_claims(study, robustness)
     rows = judge(found, earlier_claims(home(), context.partition_key))
     return output(store.write(context, rows), claims=rows[["claim", "published", "ours", "verdict", "change"]])
 

@@ -12,8 +12,15 @@ from resources.progress import reporter
 from resources.store import Store
 from resources.stored_capture import StoredCapture
 
-STUDIES = ("study_posteriors", "study_landmarks", "divergence", "position_histograms", "mode_accuracy", "mode_scores")
-"""The tables of ``fusion.studies.Experiments``, in its order."""
+STUDIES = {
+    "study_posteriors": "posteriors",
+    "study_landmarks": "landmarks",
+    "divergence": "divergence",
+    "position_histograms": "histograms",
+    "mode_accuracy": "accuracy",
+    "mode_scores": "per_time",
+}
+"""Each table with the field of ``fusion.studies.Experiments`` that fills it."""
 
 
 @dg.multi_asset(outs=outs(*STUDIES), **options(captures, group="fusion_studies", pool="fusion"))
@@ -31,7 +38,7 @@ def study(
     settings = fusion_model.settings
     found = paper_experiments(StoredCapture(radar_capture, capture_truth), settings, reporter())
     config = {"fusion": settings.model_dump(mode="json")}
-    tables = {name: store.write(context, rows, name, config=config) for name, rows in zip(STUDIES, found, strict=True)}
+    tables = {name: store.write(context, getattr(found, field), name, config=config) for name, field in STUDIES.items()}
     plots = {name: figure for name, (_, figure) in study_figures(tables).items()}
     numbers = {
         "mode_accuracy": {"figures": table_one(found.accuracy)},

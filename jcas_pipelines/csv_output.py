@@ -10,21 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from jcas_pipelines.errors import InputError
 from jcas_pipelines.files import atomic
 
 FORMULA = r"^([=+\-@\t\r])"
 """How text starts that a spreadsheet would run."""
-
-
-def refuse_overwrite(out: Path, inputs: Iterable[Path]) -> None:
-    """Refuse an output that is one of the command's own inputs, under any name, or that is not a plain file."""
-    if not out.exists():
-        return
-    if any(path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"{out}: this is an input of the command, and would be overwritten. Choose another name.")
-    if not out.is_file():
-        raise InputError(f"{out}: this is a folder or a device. Name a file.")
 
 
 @contextmanager

@@ -9,10 +9,10 @@ from pathlib import Path
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
+def atomic(path: Path, keep_suffix: bool = False) -> Iterator[Path]:
     """Yield a hidden temporary name beside ``path``; on success flush it to disk and rename it to ``path``."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid.uuid4().hex[:12]}.tmp")
+    temporary = path.with_name(f".{uuid.uuid4().hex[:12]}.tmp{path.suffix if keep_suffix else ''}")
     try:
         yield temporary
         with temporary.open("rb+") as file:

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from jcas_pipelines.autoencoder.autoencoder import Autoencoder
 from jcas_pipelines.autoencoder.evaluation.trials import calibrate
+from jcas_pipelines.autoencoder.model_folder import MODEL_FILE, SETTINGS_FILE
 from jcas_pipelines.autoencoder.receivers.encodings import encoding_of
 from jcas_pipelines.autoencoder.receivers.receiver import BUILT_IN, ReceiverFactory, Sensed, receiver_factory
 from jcas_pipelines.autoencoder.runtime import fixed_threads
@@ -20,8 +21,6 @@ from jcas_pipelines.autoencoder.training.history import history_table
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.files import atomic
 
-MODEL_FILE = "model.safetensors"
-SETTINGS_FILE = "experiment.yaml"
 BLOCK = 2048  # samples that go through a network together
 MAX_MAGNITUDE = 1e9  # far above any signal at noise power 1; float32 powers overflow not far beyond
 MIN_KAPPA = 1e-9  # below this nothing was received

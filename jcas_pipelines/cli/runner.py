@@ -15,7 +15,6 @@ from jcas_pipelines import definitions
 from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.cli.interactive import fusion_settings
 from jcas_pipelines.cli.terminal import progress_bar
-from jcas_pipelines.csv_output import refuse_overwrite
 from jcas_pipelines.deployment import BROKER
 from jcas_pipelines.deployment.instance import open_instance
 from jcas_pipelines.errors import InputError, RunError
@@ -83,12 +82,6 @@ def ensure_read(folder: Path) -> Partition:
     if stored is None or _built_in(folder) or stored.provenance["input_hash"] != hash_files(capture_files(folder)):
         run("fuse_capture", partition)
     return partition
-
-
-def protect(folder: Path, out: Path | None) -> None:
-    """Refuse an output file that is one of the capture's own."""
-    if out is not None and not _built_in(folder):
-        refuse_overwrite(out, capture_files(folder))
 
 
 def joint_sweep(capture_id: str, experiment_id: str, settings: JointSettings) -> Stored:

@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-COLUMNS = (
-    "mode", "comm_snr_db", "symbols", "w_r", "bearings", "delivered", "goodput", "gospa", "unresolved", "simulated",
-    "ideal_gospa", "bmi_bits", "thinned", "dropped", "symbols_per_message", "seconds",
-)  # fmt: skip
+from jcas_pipelines.tables import TABLES
+
+COLUMNS = tuple(TABLES["joint_sweep"].names)
 TIE = 0.01  # settings whose GOSPA is within this share of the lowest are equally good
 
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import pyarrow.parquet as pq
 from filelock import FileLock
 
-from jcas_pipelines.errors import InputError
 from jcas_pipelines.files import atomic
+from jcas_pipelines.output_guard import DATABASE, check_output
 from jcas_pipelines.progress import Progress, silent
 from jcas_pipelines.store.layout import SEED_ID, Partition, open_root, partitions_pattern
 from jcas_pipelines.store.parquet import Draft
@@ -76,8 +76,7 @@ def query(home: Path, sql: str, parameters: list[object] | None = None) -> "pd.D
 
 def export(home: Path, path: Path, history: bool = False, progress: Progress = silent) -> None:
     """Write one DuckDB file with real tables, which needs no other file."""
-    if path.exists():
-        raise InputError(f"{path} exists. Remove it or choose another name.")
+    check_output(path, DATABASE)
     refresh(home)
     views = {name: sql for name, sql in _views(open_root(home)).items() if history or not name.endswith("_history")}
     with atomic(path) as temporary, _connect(temporary) as connection:

@@ -3,15 +3,18 @@
 import shutil
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 from jcas_pipelines.autoencoder import load
 from jcas_pipelines.radar.capture import open_capture
+from jcas_pipelines.store import catalogue
 from jcas_pipelines.store.catalogue import connect, query
 from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.results import latest
+from tests.store.writer import write
 
 
 @pytest.fixture
@@ -33,6 +36,17 @@ def test_every_stored_row_and_column_is_in_its_view(released, home):
         ["hall", 2, 0.037]
     ]
     assert load(latest(home, Partition.of("experiments", "tiny"), "stage_3").folder).beam.shape == (16,)
+
+
+def test_a_newer_column_is_empty_in_older_results(released, home):
+    write(home, "today", 1)
+    counts = "SELECT capture, count(x) > 0, count(measured) > 0 FROM positions GROUP BY 1 ORDER BY 1"
+    catalogue.refresh(home)
+    with duckdb.connect(home / "results.duckdb") as connection:
+        assert connection.execute(counts).fetchall() == [("hall", True, False), ("today", True, True)]
+    old = latest(home, Partition.of("captures", "hall"), "positions")
+    for rows in (old.frame(), old.frame(["x", "measured"]), next(old.chunks())):
+        assert rows["measured"].isna().all() and rows["x"].notna().all()
 
 
 def test_the_capture_reads_as_it_did(released, home):

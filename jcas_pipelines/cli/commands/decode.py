@@ -16,19 +16,20 @@ def decode(
 ) -> None:
     """Decode a recording to one row per point. What the input does not give stays empty."""
     from jcas_pipelines.cli.terminal import progress_bar
-    from jcas_pipelines.csv_output import refuse_overwrite, write_csv
+    from jcas_pipelines.csv_output import write_csv
     from jcas_pipelines.errors import InputError
+    from jcas_pipelines.output_guard import recording_output
     from jcas_pipelines.radar.radar_file import EXPORT_COLUMNS, RadarFile
     from jcas_pipelines.radar.ti import read_profile
 
-    refuse_overwrite(out, [path for path in (file, cfg, times) if path])
-    with progress_bar() as progress:
+    inputs = [path for path in (file, cfg, times) if path]
+    with recording_output(out, EXPORT_COLUMNS, inputs) as target, progress_bar() as progress:
         recording = RadarFile(file, read_profile(cfg) if cfg else None, layout=layout, times=times, progress=progress)
         frames = len(recording.numbers)
         if not recording.edges[-1] and not (empty_frames and frames):
             what = f"{frames:,} frames but no point cloud" if frames else "no frames"
             raise InputError(f"{file}: {what}. Check that the radar's points were turned on and that it saw something.")
-        write_csv(recording.export(empty_frames, progress), out, EXPORT_COLUMNS)
+        write_csv(recording.export(empty_frames, progress), target, EXPORT_COLUMNS)
 
     source, losses = recording.source, recording.source.losses
     print(f"{out}: {frames:,} frames, {recording.edges[-1]:,} points ({source.format})")

@@ -18,10 +18,11 @@ def fuse(
     """Locate the people in a capture, and store every step's tables."""
     from jcas_pipelines.cli import runner, terminal
     from jcas_pipelines.csv_output import write_csv
+    from jcas_pipelines.output_guard import check_output, csv_with
     from jcas_pipelines.report.sections import headline
     from jcas_pipelines.tables import TABLES
 
-    runner.protect(capture, out)
+    check_output(out, csv_with(TABLES["positions"].names))
     tables = runner.fuse_capture(capture, mode, overrides or [])
     positions, metrics = tables["positions"], tables["fusion_metrics"].frame()
     if out is not None:

@@ -26,13 +26,15 @@ def joint(
     from jcas_pipelines.home import home
     from jcas_pipelines.joint.results import describe_best
     from jcas_pipelines.joint.settings import JointSettings
+    from jcas_pipelines.output_guard import check_output, csv_with
     from jcas_pipelines.report.page import write_page
     from jcas_pipelines.report.sections import link_section
     from jcas_pipelines.settings import parse_overrides, validate
+    from jcas_pipelines.tables import TABLES
     from resources.experiments import adopt_model
 
     settings = validate(JointSettings, parse_overrides(overrides or []), "the joint settings")
-    runner.protect(capture, out)
+    check_output(out, csv_with(TABLES["joint_sweep"].names))
     experiments = list(map(adopt_model, model))
     (capture_id,) = runner.ensure_read(capture).ids
     rows = pd.concat(

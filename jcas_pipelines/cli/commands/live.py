@@ -25,21 +25,21 @@ def live(
     To retune while it runs, type `range DB [RADAR]` or `doppler DB [RADAR]`.
     """
     from jcas_pipelines.cli.terminal import progress_bar
-    from jcas_pipelines.csv_output import refuse_overwrite
     from jcas_pipelines.home import inbox
     from jcas_pipelines.live.page import serve_page
     from jcas_pipelines.live.room import LiveRoom
     from jcas_pipelines.live.sources import input_files, open_source, site_file
     from jcas_pipelines.live.warmup import warm_up
+    from jcas_pipelines.output_guard import check_output, csv_with
     from jcas_pipelines.radar.link.reader import SerialReader
     from jcas_pipelines.radar.link.record import check_seconds, recording
     from jcas_pipelines.radar.link.script import Thresholds
+    from jcas_pipelines.tables import TABLES
 
     check_seconds(seconds)
     settings, path = interactive.fusion_settings(mode, overrides), site_file(site)
     source = open_source(path, None, Thresholds(range_db, doppler_db), interactive.say_event)
-    if out is not None:
-        refuse_overwrite(out, input_files(source))
+    check_output(out, csv_with(TABLES["positions"].names), input_files(source))
     room = LiveRoom(source.site, source.period, settings)
     source.listeners.append(room.take)
     recorded = None

@@ -15,11 +15,13 @@ def report(
     """Write one self-contained HTML page: the latest reproduction with its history, and your own results."""
     from jcas_pipelines.errors import InputError
     from jcas_pipelines.home import home
+    from jcas_pipelines.output_guard import PAGE, check_output
     from jcas_pipelines.report.overview import overview
     from jcas_pipelines.report.page import Section, write_page
     from jcas_pipelines.store.layout import Partition
     from jcas_pipelines.store.results import finished_results
 
+    check_output(out, PAGE)
     for line, names in {"experiments": experiment, "captures": capture}.items():
         for name in names or []:
             if not finished_results(home(), Partition.of(line, name)):

@@ -21,6 +21,7 @@ def simulate(
     """Simulate people in a room of radars, and write the capture with its truth."""
     from jcas_pipelines.cli.terminal import progress_bar
     from jcas_pipelines.home import inbox
+    from jcas_pipelines.output_guard import check_folder
     from jcas_pipelines.radar import simulator
     from jcas_pipelines.settings import parse_overrides
 
@@ -30,6 +31,7 @@ def simulate(
         name = f"{Path(scenario).stem.lstrip('.')}-seed{settings.seed}"
         folders = (inbox() / (name if copy == 1 else f"{name}-{copy}") for copy in count(1))
         out = next(folder for folder in folders if not folder.exists())
+    check_folder(out)
     with progress_bar() as progress:
         simulator.simulate(settings).write(out, progress)
     typer.echo(out)

@@ -17,10 +17,11 @@ def study(
     """Compare the fusion modes on a capture with truth, as the fusion paper does, and write a page of its figures."""
     from jcas_pipelines.cli import runner, terminal
     from jcas_pipelines.home import home
+    from jcas_pipelines.output_guard import PAGE, check_output
     from jcas_pipelines.report.page import write_page
     from jcas_pipelines.report.sections import study_section, table_one
 
-    runner.protect(capture, out)
+    check_output(out, PAGE)
     config = runner.fusion_config(None, overrides or [])
     config["resources"]["radar_reader"] = {"config": {"seed": seed}}
     partition = runner.capture_partition(capture)

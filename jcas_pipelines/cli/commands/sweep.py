@@ -1,6 +1,5 @@
 """``jcas sweep``: one setting at several values and seeds."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -23,9 +22,9 @@ def sweep(
     import pandas as pd
 
     from jcas_pipelines.cli import terminal
-    from jcas_pipelines.csv_output import refuse_overwrite
     from jcas_pipelines.errors import RunError
     from jcas_pipelines.home import home
+    from jcas_pipelines.output_guard import PAGE, check_output
     from jcas_pipelines.report.page import write_page
     from jcas_pipelines.report.sections import sweep_section
     from jcas_pipelines.store.layout import safe_id
@@ -33,8 +32,7 @@ def sweep(
     from resources.experiments import register_experiment
     from resources.workers import Task, run_all
 
-    if out is not None:
-        refuse_overwrite(out, [Path(source)])
+    check_output(out, PAGE)
     ids = [register_experiment(each.name, f"sweep {each.digest}", each) for each in plan.experiments]
     tasks = list(map(Task.training, ids, plan.experiments))
     with terminal.progress_bar() as progress:

@@ -18,16 +18,14 @@ def train(
     name: Annotated[str | None, typer.Option(help="The experiment's id in the store. [default: derived]")] = None,
 ) -> None:
     """Train an autoencoder in three stages and validate it. A killed run resumes when it is started again."""
+    from jcas_pipelines.autoencoder.model_folder import check_model_output
     from jcas_pipelines.autoencoder.presets import locate, preset_names, resolve_experiment
-    from jcas_pipelines.errors import InputError
     from jcas_pipelines.settings import parse_overrides
 
     changes = parse_overrides(overrides or [])
     experiment = resolve_experiment(source, seed, changes)
-    if out is not None and out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file, and a model is a folder. Choose another --out.")
+    check_model_output(out, experiment, locate(source))
 
-    from jcas_pipelines.autoencoder.model import MODEL_FILE, SETTINGS_FILE
     from jcas_pipelines.cli import runner, terminal
     from jcas_pipelines.files import copy_files
     from jcas_pipelines.store.layout import safe_id
@@ -35,10 +33,6 @@ def train(
     from resources.experiments import register_experiment
     from resources.models import CHECKPOINT
 
-    if out is not None and (out / SETTINGS_FILE).exists() and not (out / MODEL_FILE).exists():
-        raise InputError(
-            f"{out / SETTINGS_FILE} is yours, and saving the model would replace it. Choose another --out."
-        )
     origin = None
     if name is None:
         file = source.lower() if source.lower() in preset_names() else str(locate(source).resolve())

@@ -4,9 +4,9 @@ import shutil
 import textwrap
 from pathlib import Path
 
-from jcas_pipelines.csv_output import refuse_overwrite
 from jcas_pipelines.files import atomic
 from jcas_pipelines.fusion.calibration.survey import Calibration
+from jcas_pipelines.output_guard import check_output, site_with
 from jcas_pipelines.radar.capture import Capture
 from jcas_pipelines.radar.site import write_site
 
@@ -21,7 +21,7 @@ def write_calibration(calibration: Calibration, capture: Capture, out: Path) -> 
     The radars' profiles are copied beside it, for recording. As ``site.yaml`` of a new or empty folder it gets the
     recordings too, which makes that folder a capture.
     """
-    refuse_overwrite(out, capture.files)
+    check_output(out, site_with(LEGEND.partition(";")[0]), capture.files)
     folder = out.parent
     is_new_capture = out.name == "site.yaml" and not (folder.is_dir() and any(folder.iterdir()))
     profiles = [capture.folder / radar.cfg for radar in calibration.site.radars if radar.cfg]

@@ -16,8 +16,8 @@ from typing import Self
 import numpy as np
 from filelock import FileLock, Timeout
 
-from jcas_pipelines.csv_output import refuse_overwrite
 from jcas_pipelines.errors import InputError
+from jcas_pipelines.output_guard import check_output, site_with
 from jcas_pipelines.radar.emulator.board import EmulatedBoard
 from jcas_pipelines.radar.emulator.faults import Fault
 from jcas_pipelines.radar.emulator.models import MODELS
@@ -44,7 +44,7 @@ class Emulator:
         firmware: Iterable[str] = ("sdk3",),
         faults: Iterable[tuple[str | None, Fault]] = (),
     ) -> None:
-        refuse_overwrite(site_out, playback.capture.files)
+        check_output(site_out, site_with(".boards/"), playback.capture.files)
         self.playback = playback
         self.site_out = site_out.absolute()
         self.folder = self.site_out.with_name(f"{site_out.stem}.boards")
