@@ -2,9 +2,13 @@
 
 import time
 from collections.abc import Callable
+from contextvars import ContextVar
 
 Progress = Callable[[str, float, float | None], None]
 """Called as ``progress(what, done, total)``; ``total`` is ``None`` when it is not known."""
+
+listener: ContextVar[Progress | None] = ContextVar("listener", default=None)
+"""The running command's callback, for work that none can be handed to: a job's steps, and the compiler."""
 
 
 def silent(what: str, done: float, total: float | None) -> None:

@@ -1,12 +1,8 @@
 """Where a step's progress goes: to the command that started the run, or else to the run's log."""
 
-from contextvars import ContextVar
-
 import dagster as dg
 
-from jcas_pipelines.progress import Progress, occasional
-
-listener: ContextVar[Progress | None] = ContextVar("listener", default=None)
+from jcas_pipelines.progress import Progress, listener, occasional
 
 
 def reporter() -> Progress:

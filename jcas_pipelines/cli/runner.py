@@ -27,7 +27,6 @@ from jcas_pipelines.store.parquet import Stored
 from jcas_pipelines.store.provenance import hash_files
 from jcas_pipelines.store.results import computed_by, latest
 from jcas_pipelines.tables.schema import KEYS
-from resources.progress import listener
 from resources.readers import BUILT_IN, register_capture
 
 Tables = dict[str, Stored]
@@ -38,16 +37,13 @@ def run(job: str, partition: Partition, config: dict[str, Any] | None = None) ->
     keys = dict(zip(KEYS[partition.line], partition.ids, strict=True))
     key = dg.MultiPartitionKey(keys) if len(keys) > 1 else partition.ids[0]
     config = merge(config or {}, {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}})
-    with _history_faults(), open_instance() as instance, progress_bar() as progress:
+    with _history_faults(), open_instance() as instance, progress_bar():
         for name in keys.keys() & {"capture", "experiment"}:
             instance.add_dynamic_partitions(f"{name}s", [keys[name]])
-        token = listener.set(progress)
         try:
             result = _execute(job, key, config, instance)
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
-        finally:
-            listener.reset(token)
         failed = [check for check in result.get_asset_check_evaluations() if not check.passed]
         if red := [check for check in failed if check.severity == dg.AssetCheckSeverity.ERROR]:
             raise RunError("; ".join(f"the check {check.check_name} failed: {check.description}" for check in red))

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from jcas_pipelines.progress import Progress, occasional
+from jcas_pipelines.progress import Progress, listener, occasional
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,6 +19,16 @@ if TYPE_CHECKING:
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """Progress on standard error: a bar on a terminal, and a line every few seconds elsewhere."""
+    with _display() as progress:
+        token = listener.set(progress)
+        try:
+            yield progress
+        finally:
+            listener.reset(token)
+
+
+@contextmanager
+def _display() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield occasional(lambda line: print(line, file=sys.stderr, flush=True))
         return

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
+from jcas_pipelines.compiling import compiled
 from jcas_pipelines.fusion.node import Cloud
 from jcas_pipelines.fusion.paper.density import Density
 from jcas_pipelines.fusion.paper.fitters import make_fitter
@@ -61,7 +61,7 @@ class Cleaner:
         return clusters
 
 
-@njit(cache=True)
+@compiled()
 def _place(own: np.ndarray, pose: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """The valid points in the room, float32 (n, 5)."""
     points, kept = np.empty((len(own), 5), np.float32), 0
@@ -79,7 +79,7 @@ def _place(own: np.ndarray, pose: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     return points[:kept]
 
 
-@njit(cache=True)
+@compiled()
 def _on_floor(points: np.ndarray, zero_is_static: bool) -> tuple[np.ndarray, np.ndarray]:
     """The points' floor positions, float64 (n, 2), and which of them move."""
     xy, moving = np.empty((len(points), 2)), np.empty(len(points), np.bool_)
@@ -89,7 +89,7 @@ def _on_floor(points: np.ndarray, zero_is_static: bool) -> tuple[np.ndarray, np.
     return xy, moving
 
 
-@njit(cache=True)
+@compiled()
 def _drop_furniture(clusters: np.ndarray, moving: np.ndarray) -> None:
     """Mark the clusters in which hardly a point moves as outliers, and renumber the others, in place."""
     surplus, numbers, kept = np.zeros(len(clusters)), np.empty(len(clusters), np.int32), 0

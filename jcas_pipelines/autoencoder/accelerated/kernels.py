@@ -1,10 +1,11 @@
 """Compiled CPU loops for the steps of training that torch spends most time on: the activation and its gradient."""
 
-import numba
 import numpy as np
 
-kernel = numba.njit(cache=True, nogil=True, fastmath={"contract", "reassoc", "nsz", "arcp"}, error_model="numpy")
-exact_kernel = numba.njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+from jcas_pipelines.compiling import compiled
+
+kernel = compiled(nogil=True, fastmath={"contract", "reassoc", "nsz", "arcp"}, error_model="numpy")
+exact_kernel = compiled(nogil=True, fastmath={"contract"}, error_model="numpy")
 f32 = np.float32
 
 

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from jcas_pipelines.compiling import compiled
 from jcas_pipelines.fusion.header import MalformedMessage
 from jcas_pipelines.fusion.messages.bodies import MAX_COORDINATE_M, MAX_SPREAD_M, MIN_SPREAD_M
 from jcas_pipelines.fusion.node import Mixture
@@ -12,12 +12,12 @@ from jcas_pipelines.fusion.node import Mixture
 ROW_LENGTH = 10  # weight; x, y, z; the lower triangle row by row
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _spread(variance: float) -> float:
     return math.sqrt(max(variance, 2 * MIN_SPREAD_M**2))
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def to_rows(weights: np.ndarray, means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
     """Rows (m, 10) of a mixture. A covariance that is too narrow for the wire is widened."""
     rows = np.empty((len(weights), ROW_LENGTH))
@@ -32,7 +32,7 @@ def to_rows(weights: np.ndarray, means: np.ndarray, covariances: np.ndarray) -> 
     return rows
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _expand(rows: np.ndarray) -> tuple[bool, np.ndarray, np.ndarray, np.ndarray]:
     count = len(rows)
     weights, means, covariances = np.empty(count), np.empty((count, 3)), np.empty((count, 3, 3))

@@ -3,12 +3,13 @@
 import math
 
 import numpy as np
-from numba import njit
+
+from jcas_pipelines.compiling import compiled
 
 CELLS_PER_POINT = 16  # cells grow beyond the radius rather than outnumber the points by more than this
 
 
-@njit(cache=True)
+@compiled()
 def _grid(xy: np.ndarray, radius: float) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
     """Sort points into square cells at least ``radius`` wide, with an empty border around them.
 
@@ -39,7 +40,7 @@ def _grid(xy: np.ndarray, radius: float) -> tuple[np.ndarray, np.ndarray, np.nda
     return cells, first, members, x, y, row
 
 
-@njit(cache=True)
+@compiled()
 def dbscan(xy: np.ndarray, eps: float, min_samples: int) -> np.ndarray:
     """Cluster labels, int32 (n,) with -1 for noise, of the finite points ``xy``, float64 (n, 2).
 

@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
+
+from jcas_pipelines.compiling import compiled
 
 PERSON_RADIUS_M = 0.3
 MEMORY_S = 0.5  # of the mean number of points on a person
@@ -15,7 +16,7 @@ _ORDINARY = math.log(20)  # the surprise, in nats, that a frame must exceed to a
 _CONVINCING = math.log(100)
 
 
-@njit(cache=True)
+@compiled()
 def _peak_count(xy: np.ndarray, moving: np.ndarray) -> tuple[int, int]:
     """The most moving points within a person's radius of one of an even sample of them, and how many there are."""
     x, y, count = np.empty(len(xy), np.float32), np.empty(len(xy), np.float32), 0

@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
+
+from jcas_pipelines.compiling import compiled
 
 TOLERANCE = 1e-3  # on the mean log-likelihood of a point
 MAX_ITERATIONS = 20
@@ -12,7 +13,7 @@ VARIANCE_FLOOR = 0.07**2  # m², added to each variance: about a radar's own err
 _NEGLIGIBLE = -20.0  # log of a responsibility that counts as none
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _accumulate(moments: np.ndarray, k: int, share: float, x: float, y: float, z: float) -> None:
     moments[k, 0] += share
     moments[k, 1] += share * x
@@ -26,7 +27,7 @@ def _accumulate(moments: np.ndarray, k: int, share: float, x: float, y: float, z
     moments[k, 9] += share * z * z
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _maximise(moments: np.ndarray, count: int, weights: np.ndarray, means: np.ndarray, covariances: np.ndarray) -> None:
     """The M step, from each component's sums of 1, x and x xᵀ."""
     for k in range(len(weights)):
@@ -42,7 +43,7 @@ def _maximise(moments: np.ndarray, count: int, weights: np.ndarray, means: np.nd
             covariances[k, a, a] += VARIANCE_FLOOR
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@compiled(error_model="numpy", fastmath=True)
 def _expect(
     xyz: np.ndarray, weights: np.ndarray, means: np.ndarray, covariances: np.ndarray, moments: np.ndarray
 ) -> float:
@@ -78,7 +79,7 @@ def _expect(
     return likelihood / count
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def fit_mixture(points: np.ndarray, clusters: np.ndarray, iterations: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Weights, means and covariances, with one component started from each cluster.
 

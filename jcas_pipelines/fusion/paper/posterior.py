@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
+
+from jcas_pipelines.compiling import compiled
 
 PATCH_COLUMNS = ("x", "y", "z", "xx", "xy", "yy", "height")
 """A patch of the scene: a local maximum, the floor covariance of the components that lead to it, and its height."""
@@ -14,7 +15,7 @@ _CLIMB_STEPS = 100
 _CLIMB_TOLERANCE_M = 1e-4
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def apply_prior(
     weights: np.ndarray, means: np.ndarray, covariances: np.ndarray, patches: np.ndarray, step: float, birth: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -64,7 +65,7 @@ def apply_prior(
     return masses, new_means, new_covariances
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _climb(terms: np.ndarray, x: float, y: float) -> tuple[float, float, float, float]:
     """Follow the floor marginal uphill by its fixed-point iteration. Returns x, y, the mean z there, and the height."""
     z = height = 0.0
@@ -89,7 +90,7 @@ def _climb(terms: np.ndarray, x: float, y: float) -> tuple[float, float, float, 
     return x, y, z / height, height
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def find_scene(weights: np.ndarray, means: np.ndarray, covariances: np.ndarray, threshold: float) -> np.ndarray:
     """The floor marginal's local maxima above ``threshold`` times the highest, as ``PATCH_COLUMNS``, highest first."""
     count = len(weights)
