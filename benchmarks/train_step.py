@@ -21,13 +21,14 @@ PAPER_STEPS = 9_000
 def own_steps() -> None:
     """Print the milliseconds per step of each stage at the paper's sizes: the median of three whole epochs."""
     from jcas_pipelines.autoencoder import resolve_experiment
+    from jcas_pipelines.autoencoder.channels.channel import channel_of
     from jcas_pipelines.autoencoder.receivers.paper import PaperReceiver
     from jcas_pipelines.autoencoder.runtime import workers
     from jcas_pipelines.autoencoder.training.step import Trainer
 
     experiment = resolve_experiment("paper", overrides={"training": {"epochs_per_stage": 3}})
     with workers(experiment.training.threads) as pool:
-        trainer = Trainer(experiment, PaperReceiver)
+        trainer = Trainer(channel_of(experiment), PaperReceiver)
         for _ in range(3):
             seconds = []
             for _ in range(3):

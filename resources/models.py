@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from jcas_pipelines.autoencoder.experiment import STAGES, Experiment
+from jcas_pipelines.autoencoder.plugins import BUILT_IN, resolve
 from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.home import home
 from jcas_pipelines.progress import Progress
@@ -37,25 +38,24 @@ class AutoencoderModel(StrictResource):
         return validate(Experiment, experiment.model_dump() | {"receiver": self.receiver}, "autoencoder_model")
 
     def own_code(self, experiment: Experiment) -> dict[str, str]:
-        """For the provenance: a hash of the file of a user's own receiver. An edited one never resumes an old run."""
-        from jcas_pipelines.autoencoder.receivers.receiver import BUILT_IN, receiver_factory
-
-        if experiment.receiver in BUILT_IN:
-            return {}
-        receiver_factory(experiment)
-        file = getattr(sys.modules.get(experiment.receiver.partition(":")[0]), "__file__", None)
-        return {"receiver_hash": hash_files([Path(file)])} if file else {}
+        """For the provenance: hashes of a user's own receiver and channel. Edited code never resumes an old run."""
+        hashes = {}
+        for role, names in BUILT_IN.items():
+            if (name := getattr(experiment, role)) not in names:
+                resolve(role, name)
+                if file := getattr(sys.modules.get(name.partition(":")[0]), "__file__", None):
+                    hashes[f"{role}_hash"] = hash_files([Path(file)])
+        return hashes
 
     def train(self, stage: int, previous: Stored, progress: Progress) -> tuple[pd.DataFrame, dict[str, bytes]]:
         """Train one stage from the dataset or the stage before. Returns the history and the files to keep with it."""
-        from jcas_pipelines.autoencoder.receivers.receiver import receiver_factory
         from jcas_pipelines.autoencoder.training.checkpoint import Checkpoint
         from jcas_pipelines.autoencoder.training.stages import train_stage
 
         experiment = experiment_of(previous)
-        factory = receiver_factory(experiment)
+        factory = resolve("receiver", experiment.receiver)
         start = None if stage == STAGES[0] else Checkpoint.from_bytes((previous.folder / CHECKPOINT).read_bytes())
-        resume = home() / "resume" / previous.config.get("receiver_hash", "")
+        resume = home() / "resume" / "".join(previous.config.get(f"{role}_hash", "") for role in BUILT_IN)
         checkpoint, history = train_stage(experiment, stage, start, resume, progress, factory)
         files = {CHECKPOINT: checkpoint.to_bytes()}
         if stage == STAGES[-1]:
@@ -67,9 +67,9 @@ class AutoencoderModel(StrictResource):
     def load(self, trained: Stored) -> "Model":
         """The model that the last stage stored."""
         from jcas_pipelines.autoencoder import load
-        from jcas_pipelines.autoencoder.receivers.receiver import receiver_factory
 
-        return load(trained.folder, receiver_factory(experiment_of(trained)))
+        experiment = experiment_of(trained)
+        return load(trained.folder, resolve("receiver", experiment.receiver), resolve("channel", experiment.channel))
 
 
 class FusionModel(StrictResource):

@@ -7,6 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from jcas_pipelines.autoencoder.channels.channel import Channel as Channel
+    from jcas_pipelines.autoencoder.channels.channel import Signal as Signal
+    from jcas_pipelines.autoencoder.channels.narrowband import Narrowband as Narrowband
     from jcas_pipelines.autoencoder.evaluation.validation import snapshot_sweep as snapshot_sweep
     from jcas_pipelines.autoencoder.evaluation.validation import validate as validate
     from jcas_pipelines.autoencoder.experiment import Experiment as Experiment
@@ -21,6 +24,9 @@ if TYPE_CHECKING:
     from jcas_pipelines.autoencoder.training.stages import train as train
 
 _MODULES = {
+    "Channel": "channels.channel",
+    "Narrowband": "channels.narrowband",
+    "Signal": "channels.channel",
     "Experiment": "experiment",
     "Model": "model",
     "load": "model",

@@ -2,10 +2,13 @@
 
 import hashlib
 import math
-from typing import Annotated, Literal, Self
+from contextlib import suppress
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, field_validator, model_validator
+from pydantic import Field, JsonValue, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic_core.core_schema import ValidatorFunctionWrapHandler
 
+from jcas_pipelines.autoencoder.plugins import check_name
 from jcas_pipelines.settings import Settings
 
 STAGES = (1, 2, 3)
@@ -27,6 +30,28 @@ class ArrayErrors(Settings):
     position_wavelengths: float = Field(0.0, ge=0, le=0.25)
     coupling: float = Field(0.0, ge=0, le=0.5)  # amplitude that leaks between neighbours
     seed: Seed = 0
+
+
+class Clutter(Settings):
+    """Point scatterers that are not targets. The beam lights them, and they fade anew in every snapshot."""
+
+    scatterers: int = Field(0, ge=0, le=16)
+    snr_db: Decibels = 10.0  # of each, per antenna and before beam gain
+    sector_deg: tuple[float, float] | None = None  # by default, anywhere outside the radar sector
+
+    @field_validator("sector_deg")
+    @classmethod
+    def _in_front(cls, sector: tuple[float, float] | None) -> tuple[float, float] | None:
+        if sector and not -90 <= sector[0] <= sector[1] <= 90:
+            raise ValueError("must be [from, to] in degrees, with -90 <= from <= to <= 90")
+        return sector
+
+
+class Link(Settings):
+    """How the communication link fades, and what its receiver knows of that."""
+
+    coherence_symbols: int = Field(1, ge=1, le=10_000)  # symbols that share one fade and one direction
+    pilots: int | None = Field(None, ge=1, le=1_000_000)  # from which κ is estimated; by default it is known exactly
 
 
 class Networks(Settings):
@@ -58,7 +83,10 @@ class Evaluation(Settings):
     scenes: int = Field(300_000, ge=100, le=5_000_000)  # at one snapshot
     sweep_scenes: int = Field(100_000, ge=100, le=5_000_000)  # at each larger snapshot count
     snapshots: Snapshots = (1, 2, 3, 4, 6, 10)
+    baseline_scenes: int | None = Field(None, ge=100, le=5_000_000)  # by default, as many as take seconds
     gospa_cutoff_rad: float = Field(0.1, gt=0, le=math.pi)
+    tolerance_deg: float = Field(2.0, gt=0, le=180)  # within which a target counts as found
+    block_symbols: int = Field(16, ge=1, le=10_000)  # in one uncoded block, for the block error rate
 
     @field_validator("snapshots")
     @classmethod
@@ -76,12 +104,17 @@ class Experiment(Settings):
     max_targets: int = Field(3, ge=1, le=16)  # T_max
     radar_sector_deg: tuple[float, float] = (-20.0, 20.0)
     comm_sector_deg: tuple[float, float] = (30.0, 50.0)
-    comm_snr_db: Decibels = 20.0
-    radar_snr_db: Decibels = 20.0
+    comm_snr_db: Decibels | tuple[Decibels, Decibels] = 20.0  # between two limits, each fade draws its own
+    radar_snr_db: Decibels | tuple[Decibels, Decibels] = 20.0  # and each scene
+    swerling: int = Field(2, ge=0, le=4)  # 0: steady targets; 1 and 3: one fade a scene; 2 and 4: one a snapshot
+    clutter: Clutter = Clutter()
+    link: Link = Link()
     false_alarm_rate: float = Field(0.01, gt=0, le=0.5)
     encoding: Literal["counting", "one_hot", "one_hot_mended"] = "counting"
     set_method: Literal["none", "sort_input", "sort_all", "permute"] = "permute"
     array: ArrayErrors = ArrayErrors()
+    channel: str = "narrowband"
+    channel_options: dict[str, JsonValue] = Field(default_factory=dict)
     receiver: str = "paper"
     receiver_options: dict[str, JsonValue] = Field(default_factory=dict)
     networks: Networks = Networks()
@@ -102,14 +135,19 @@ class Experiment(Settings):
             raise ValueError("must be [from, to] in degrees, with -90 <= from < to <= 90")
         return sector
 
-    @field_validator("receiver")
+    @field_validator("comm_snr_db", "radar_snr_db", mode="wrap")
     @classmethod
-    def _known_receiver(cls, receiver: str) -> str:
-        module, _, function = receiver.partition(":")
-        names = [*module.split("."), function]
-        if receiver not in ("paper", "unfolded") and not all(name.isidentifier() for name in names):
-            raise ValueError("must be paper, unfolded, or module:callable for a network of your own")
-        return receiver
+    def _level_or_limits(cls, given: Any, check: ValidatorFunctionWrapHandler) -> float | tuple[float, float]:
+        with suppress(ValidationError):
+            low, high = _limits(snr_db := check(given))
+            if low <= high:
+                return snr_db
+        raise ValueError("must be a number of dB from -40 to 60, or a range of them as [from, to]")
+
+    @field_validator("receiver", "channel")
+    @classmethod
+    def _nameable(cls, name: str, info: ValidationInfo) -> str:
+        return check_name(str(info.field_name), name)
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
@@ -117,6 +155,8 @@ class Experiment(Settings):
             raise ValueError(f"{self.antennas} antennas cannot resolve {self.max_targets} targets: lower max_targets")
         if self.receiver == "paper" and self.receiver_options:
             raise ValueError("the paper's receiver takes no receiver_options: its settings are under networks")
+        if self.channel == "narrowband" and self.channel_options:
+            raise ValueError("the narrowband channel takes no channel_options: set swerling, clutter, link or array")
         if self.receiver == "unfolded" and self.encoding != "counting":
             raise ValueError("the unfolded receiver counts its targets: set encoding to counting")
         per_scene = max(self.training.snapshots) * max(self.antennas, self.messages)
@@ -124,13 +164,32 @@ class Experiment(Settings):
             raise ValueError(
                 f"a batch would not fit in memory: lower training.batch_size to {MAX_BATCH_VALUES // per_scene}"
             )
-        needed = math.ceil(MIN_FALSE_ALARMS / (self.false_alarm_rate * self.max_targets / 2))
-        if min(self.evaluation.scenes, self.evaluation.sweep_scenes) < needed:
+        if min(self.evaluation.scenes, self.evaluation.sweep_scenes) < self.least_scenes:
             raise ValueError(
                 f"a false-alarm rate of {self.false_alarm_rate:g} cannot be calibrated on so few scenes: "
-                f"raise evaluation.scenes and evaluation.sweep_scenes to at least {needed}"
+                f"raise evaluation.scenes and evaluation.sweep_scenes to at least {self.least_scenes}"
             )
         return self
+
+    @property
+    def least_scenes(self) -> int:
+        """The smallest set on which the false-alarm rate can be calibrated."""
+        return math.ceil(MIN_FALSE_ALARMS / (self.false_alarm_rate * self.max_targets / 2))
+
+    @property
+    def radar_snr_limits(self) -> tuple[float, float]:
+        """The lowest and the highest radar SNR, in dB."""
+        return _limits(self.radar_snr_db)
+
+    @property
+    def comm_snr_limits(self) -> tuple[float, float]:
+        """The lowest and the highest communication SNR, in dB."""
+        return _limits(self.comm_snr_db)
+
+    @property
+    def echo_power(self) -> float:
+        """A target's mean power per antenna before beam gain, at the middle of the radar SNR's limits."""
+        return 10 ** (sum(self.radar_snr_limits) / 20)
 
     @property
     def bits(self) -> int:
@@ -161,3 +220,7 @@ class Experiment(Settings):
     def digest(self) -> str:
         """A hash of all settings."""
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
+
+
+def _limits(snr_db: float | tuple[float, float]) -> tuple[float, float]:
+    return snr_db if isinstance(snr_db, tuple) else (snr_db, snr_db)

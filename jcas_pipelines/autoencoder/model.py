@@ -1,7 +1,9 @@
 """A trained model: NumPy in, NumPy out."""
 
 import dataclasses
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +13,12 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from jcas_pipelines.autoencoder.autoencoder import Autoencoder
-from jcas_pipelines.autoencoder.evaluation.trials import calibrate
+from jcas_pipelines.autoencoder.channels.channel import Channel, ChannelFactory, Signal, channel_of
+from jcas_pipelines.autoencoder.evaluation.trials import Bench
 from jcas_pipelines.autoencoder.model_folder import MODEL_FILE, SETTINGS_FILE
+from jcas_pipelines.autoencoder.plugins import BUILT_IN, resolve
 from jcas_pipelines.autoencoder.receivers.encodings import encoding_of
-from jcas_pipelines.autoencoder.receivers.receiver import BUILT_IN, ReceiverFactory, Sensed, receiver_factory
+from jcas_pipelines.autoencoder.receivers.receiver import ReceiverFactory, Sensed
 from jcas_pipelines.autoencoder.runtime import fixed_threads
 from jcas_pipelines.autoencoder.training.checkpoint import Checkpoint
 from jcas_pipelines.autoencoder.training.history import history_table
@@ -29,14 +33,16 @@ MIN_KAPPA = 1e-9  # below this nothing was received
 class Model:
     """The constellation, the beam and both receivers. All signals are scaled to noise power 1."""
 
-    def __init__(self, checkpoint: Checkpoint, factory: ReceiverFactory | None = None) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, factory: ReceiverFactory | None = None, channel: ChannelFactory | None = None
+    ) -> None:
         self.checkpoint, self.experiment = checkpoint, checkpoint.experiment
-        if factory is None and self.experiment.receiver not in BUILT_IN:
+        if factory is None and self.experiment.receiver not in BUILT_IN["receiver"]:
             raise InputError(
                 f"This model's receiver is {self.experiment.receiver}, and loading never imports code. "
                 "Import it yourself and call load(folder, factory=...)."
             )
-        autoencoder = Autoencoder(self.experiment, factory or receiver_factory(self.experiment))
+        autoencoder = Autoencoder(self.experiment, factory or resolve("receiver", self.experiment.receiver))
         try:
             autoencoder.load_state_dict(checkpoint.weights)
         except RuntimeError as error:
@@ -47,18 +53,28 @@ class Model:
         autoencoder.eval().requires_grad_(False)
         self.receiver, self.encoding = autoencoder.receiver, encoding_of(self.experiment)
         with fixed_threads(1):
-            self.constellation_tensor, self.beam_tensor = autoencoder.transmitter()
-        self.thresholds = dict(checkpoint.thresholds)
+            self.signal = Signal(*autoencoder.transmitter())
+        self.thresholds, self.channel_factory = dict(checkpoint.thresholds), channel
+
+    @cached_property
+    def channel(self) -> Channel:
+        """The channel that the model was trained on. Validation and new thresholds need it."""
+        if self.channel_factory is None and self.experiment.channel not in BUILT_IN["channel"]:
+            raise InputError(
+                f"This needs the model's channel, {self.experiment.channel}, and loading never imports code. "
+                "Import it yourself and call load(folder, channel=...)."
+            )
+        return channel_of(self.experiment, self.channel_factory)
 
     @property
     def constellation(self) -> np.ndarray:
         """complex (M,) with mean power 1. The index is the bit label."""
-        return self.constellation_tensor.numpy().astype(complex)
+        return self.signal.constellation.numpy().astype(complex)
 
     @property
     def beam(self) -> np.ndarray:
         """complex (K,) with norm 1."""
-        return self.beam_tensor.numpy().astype(complex)
+        return self.signal.beam.numpy().astype(complex)
 
     @property
     def history(self) -> pd.DataFrame:
@@ -71,7 +87,7 @@ class Model:
 
         ``z`` is complex (N,), and ``kappa`` is (N,) or one number. Where κ is 0 the values are 0.
         """
-        received, gains = _signal(z, "z"), _signal(kappa, "kappa")
+        received, gains = complex_tensor(z, "z"), complex_tensor(kappa, "kappa")
         if received.ndim != 1 or gains.shape not in (received.shape, ()):
             raise InputError(
                 f"z has shape {tuple(received.shape)} and kappa {tuple(gains.shape)}. Give both the shape (N,)."
@@ -92,7 +108,7 @@ class Model:
 
         Scene i's angles are ``angles[i, :count[i]]``, in radians; the rest are NaN.
         """
-        echoes, antennas, slots = _signal(z, "z"), self.experiment.antennas, self.experiment.max_targets
+        echoes, antennas, slots = complex_tensor(z, "z"), self.experiment.antennas, self.experiment.max_targets
         if echoes.ndim != 3 or echoes.shape[1] == 0 or echoes.shape[2] != antennas:
             raise InputError(
                 f"z has shape {tuple(echoes.shape)}. Give it the shape (N, snapshots, {antennas}); "
@@ -111,19 +127,18 @@ class Model:
     def threshold(self, snapshots: int) -> float:
         """The detection threshold for a snapshot count. One that training did not store is calibrated on first use."""
         if snapshots not in self.thresholds:
-            transmitted = self.constellation_tensor, self.beam_tensor
             with fixed_threads(self.experiment.training.threads):
-                threshold = calibrate(self.experiment, *transmitted, self.sense_tensor, snapshots, self.encoding)
+                threshold = Bench(self.channel, self.signal, snapshots).calibrate(self.sense_tensor, self.encoding)
             self.thresholds[snapshots] = threshold
         return self.thresholds[snapshots]
 
     def demap_tensor(self, z: Tensor, kappa: Tensor) -> Tensor:
         """``demap`` on complex64 tensors, unchecked."""
-        return self.receiver.demap(z, kappa, self.constellation_tensor)
+        return self.receiver.receive(z, kappa, self.signal)
 
-    def sense_tensor(self, z: Tensor) -> Sensed:
+    def sense_tensor(self, z: Any) -> Sensed:
         """The scores and angles of a complex64 tensor of echoes, before the threshold."""
-        return self.receiver.sense(z, self.beam_tensor)
+        return self.receiver.sense(z, self.signal.beam)
 
     def save(self, folder: str | Path) -> None:
         """Write the model for ``load``, and beside it the settings that train it again."""
@@ -133,21 +148,23 @@ class Model:
             temporary.write_text(yaml.safe_dump(self.experiment.model_dump(mode="json"), sort_keys=False), "utf-8")
 
 
-def load(folder: str | Path, factory: ReceiverFactory | None = None) -> Model:
+def load(folder: str | Path, factory: ReceiverFactory | None = None, channel: ChannelFactory | None = None) -> Model:
     """Read the model that ``jcas train --out`` or ``Model.save`` wrote.
 
     Nothing that the folder names is imported or run: for a receiver of your own, pass its ``factory``.
+    A ``channel`` of your own is needed only to validate, or to calibrate a new snapshot count.
     """
     path = Path(folder).expanduser()
     path = path if path.is_file() else path / MODEL_FILE
     checkpoint = Checkpoint.read(path)
     try:
-        return Model(checkpoint, factory)
+        return checkpoint.model(factory, channel)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def _signal(values: ArrayLike, name: str) -> Tensor:
+def complex_tensor(values: ArrayLike, name: str) -> Tensor:
+    """A user's array as complex64, checked."""
     try:
         array = np.asarray(values, dtype=complex)
     except (TypeError, ValueError) as error:

@@ -10,11 +10,9 @@ import numpy as np
 import pandas as pd
 import torch
 
-from jcas_pipelines.autoencoder.channels.array import AntennaArray
-from jcas_pipelines.autoencoder.channels.draws import Draws, Scenes
-from jcas_pipelines.autoencoder.channels.narrowband import echo
-from jcas_pipelines.autoencoder.classical.baselines import resized
-from jcas_pipelines.autoencoder.evaluation.trials import score_sensing
+from jcas_pipelines.autoencoder.channels.draws import Draws
+from jcas_pipelines.autoencoder.channels.narrowband import Narrowband
+from jcas_pipelines.autoencoder.evaluation.trials import Bench
 from jcas_pipelines.autoencoder.model import Model
 from jcas_pipelines.fusion.network import update_number
 from jcas_pipelines.fusion.node import Node
@@ -33,9 +31,9 @@ def true_bearings(radar: Radar, places: np.ndarray) -> np.ndarray:
 
 def bearing_sigma(model: Model, snapshots: int) -> float:
     """The receiver's RMSE in radians on scenes of its own experiment, or the sector's width if it finds nothing."""
-    experiment = resized(model.experiment, CALIBRATION_SCENES)
-    transmitted = model.constellation_tensor, model.beam_tensor
-    table = score_sensing(experiment, *transmitted, model.sense_tensor, snapshots, model.threshold(snapshots))
+    experiment = model.experiment
+    bench = Bench(model.channel, model.signal, snapshots, CALIBRATION_SCENES)
+    table = bench.sensing(model.sense_tensor, model.threshold(snapshots))
     rmse = float(table.set_index("metric").value["rmse_rad"])
     return rmse if rmse > 0 else experiment.radar_sector[1] - experiment.radar_sector[0]
 
@@ -76,22 +74,9 @@ class Bearings:
             places[row, : len(present)] = present
         angles = np.concatenate([true_bearings(radar, places) for radar in self._site.radars])
         draws = Draws(self._experiment, "scenes", block % 2**63)
-        scenes = self._scenes(torch.from_numpy(angles).float(), draws)
-        z = echo(scenes, self._model.constellation_tensor, self._model.beam_tensor)
+        # One slot per person. Those outside the sector have no echo; there may be more inside than T_max.
+        bearings, (start, end) = torch.from_numpy(angles).float(), self._experiment.radar_sector
+        channel = Narrowband(self._experiment)
+        scenes = channel.scenes_at(draws, bearings, (start <= bearings) & (bearings <= end), self._snapshots)
+        z = channel.echo(scenes, self._model.signal)
         return self._model.sense(z.numpy())[1].reshape(len(self._site.radars), BLOCK_UPDATES, -1)
-
-    def _scenes(self, angles: torch.Tensor, draws: Draws) -> Scenes:
-        """One slot per person. Those outside the sector have no echo; there may be more inside than T_max."""
-        experiment, (size, slots), snapshots = self._experiment, angles.shape, self._snapshots
-        present = (experiment.radar_sector[0] <= angles) & (angles <= experiment.radar_sector[1])
-        angles = angles.where(present, 0)
-        fades = draws.normal(size * snapshots * slots).view(size, snapshots, slots)
-        return Scenes(
-            counts=present.sum(1),
-            present=present,
-            angles=angles,
-            steering=AntennaArray.of(experiment).steer(angles).unbind(1),
-            fades=10 ** (experiment.radar_snr_db / 20) * fades * present[:, None],
-            messages=draws.messages(size, snapshots),
-            noise=draws.normal(size * snapshots * experiment.antennas).view(size, snapshots, -1),
-        )

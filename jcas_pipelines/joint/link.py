@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from jcas_pipelines.autoencoder.channels.array import AntennaArray
-from jcas_pipelines.autoencoder.channels.draws import Draws, Links
-from jcas_pipelines.autoencoder.channels.narrowband import transmit
+from jcas_pipelines.autoencoder.channels.draws import Draws
+from jcas_pipelines.autoencoder.channels.narrowband import Narrowband, NarrowbandLinks
 from jcas_pipelines.autoencoder.model import Model
 from jcas_pipelines.autoencoder.runtime import fixed_threads
 from jcas_pipelines.autoencoder.training.losses import bit_table
@@ -56,9 +55,8 @@ class JcasSidelink:
         self._bits, self._codec = model.experiment.bits, Codec(settings.code_rate)
         self._draws = Draws(model.experiment.model_copy(update={"seed": settings.seed}), "links")
         self._amplitude = 10 ** (settings.comm_snr_db / 20)
-        self._steering = AntennaArray.of(model.experiment).steer(
-            torch.linspace(*model.experiment.comm_sector, DIRECTIONS)
-        )
+        self._channel = Narrowband(model.experiment)
+        self._steering = self._channel.array.steer(torch.linspace(*model.experiment.comm_sector, DIRECTIONS))
         self._signs = 2 * bit_table(model.experiment.messages) - 1
         self._agreements: list[torch.Tensor] = []  # LLRs, positive where they favour the bit that was sent
         self._time = -math.inf
@@ -119,8 +117,8 @@ class JcasSidelink:
         directions = torch.from_numpy(self._draws.random.integers(DIRECTIONS, size=len(labels)))
         with fixed_threads(1):
             fades, noise = self._draws.normal(2 * len(labels)).chunk(2)
-            links = Links(labels, self._steering.index_select(0, directions), self._amplitude * fades, noise)
-            llrs = model.demap_tensor(*transmit(links, model.constellation_tensor, model.beam_tensor))
+            links = NarrowbandLinks(labels, self._steering.index_select(0, directions), self._amplitude * fades, noise)
+            llrs = model.demap_tensor(*self._channel.transmit(links, model.signal))
         if self.traffic.symbols < BMI_SYMBOLS:
             self._agreements.append(llrs * self._signs[labels])
         self.traffic.symbols += len(labels)

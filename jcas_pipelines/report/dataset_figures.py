@@ -13,13 +13,17 @@ def dataset_figure(experiment: Experiment) -> Figure:
     axes = figure.add_axes((0.05, -0.22, 0.9, 1.35), polar=True, theta_offset=np.pi / 2, theta_direction=-1)
     axes.set(thetamin=-90, thetamax=90, yticks=[], ylim=(0, 1))
     sectors = {
-        f"0 to {experiment.max_targets} targets, {experiment.radar_snr_db:g} dB": experiment.radar_sector,
-        f"receiver, {experiment.comm_snr_db:g} dB": experiment.comm_sector,
+        f"0 to {experiment.max_targets} targets, {_decibels(experiment.radar_snr_limits)}": experiment.radar_sector,
+        f"receiver, {_decibels(experiment.comm_snr_limits)}": experiment.comm_sector,
     }
     for label, (start, end) in sectors.items():
         axes.bar(start, 1, width=end - start, align="edge", alpha=0.6, label=label)
     figure.legend(loc="lower center", ncols=2, frameon=False)
     return figure
+
+
+def _decibels(limits: tuple[float, float]) -> str:
+    return " to ".join(f"{level:g}" for level in dict.fromkeys(limits)) + " dB"
 
 
 def detection_figure(metrics: pd.DataFrame) -> Figure:

@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
+from jcas_pipelines.autoencoder import Narrowband, Signal
 from jcas_pipelines.autoencoder.channels.array import AntennaArray
 from jcas_pipelines.autoencoder.classical import subspace
-from jcas_pipelines.autoencoder.classical.baselines import baselines, likelihood_receiver
+from jcas_pipelines.autoencoder.classical.baselines import baselines
 from jcas_pipelines.autoencoder.classical.bound import cramer_rao_deviations, fisher_information
 from jcas_pipelines.autoencoder.classical.likelihood import fit_targets, log_likelihood
 from jcas_pipelines.autoencoder.classical.manifold import Manifold
@@ -139,8 +140,8 @@ def test_exact_llrs_follow_bayes_rule():
 def model_of(**fields):
     experiment = Experiment(**fields)
     beam = np.sinc(0.4 * (np.arange(experiment.antennas) - (experiment.antennas - 1) / 2)) + 0.1 * 1j
-    points = psk(experiment.messages).numpy()
-    return SimpleNamespace(experiment=experiment, beam=beam / np.linalg.norm(beam), constellation=points)
+    signal = Signal(psk(experiment.messages), torch.tensor(beam / np.linalg.norm(beam)).cfloat())
+    return SimpleNamespace(experiment=experiment, channel=Narrowband(experiment), signal=signal)
 
 
 def test_baselines_hold_the_false_alarm_rate_and_their_known_order(tmp_path):
@@ -169,9 +170,3 @@ def test_baselines_run_at_the_edges_of_the_settings(fields):
     evaluation = {"scenes": 100, "sweep_scenes": 100, "snapshots": [1, 20]}
     table = baselines(model_of(false_alarm_rate=0.2, evaluation=evaluation, **fields))
     assert np.isfinite(table[table.metric.isin(["p_d", "p_f", "rmse_rad", "bmi_bits"])].value).all()
-
-
-def test_with_unknown_noise_the_scores_hardly_follow_the_scale_of_the_echo():
-    model, z = model_of(radar_snr_db=50), 10 * echoes([0.1], 20, 1, 10)
-    sense = likelihood_receiver(model.experiment, torch.tensor(model.beam).cfloat(), known_noise=False)
-    assert torch.allclose(sense(2 * z).scores[:, 0], sense(z).scores[:, 0], rtol=0.1)

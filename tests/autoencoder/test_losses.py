@@ -3,13 +3,13 @@ import itertools
 import pytest
 import torch
 
-from jcas_pipelines.autoencoder import Experiment
-from jcas_pipelines.autoencoder.channels.draws import Draws
+from jcas_pipelines.autoencoder import Experiment, Narrowband
+from jcas_pipelines.autoencoder.channels.sets import fixed_scenes
 from jcas_pipelines.autoencoder.training.losses import angle_loss, bit_losses, bit_table, crowding
 
 
 def batch(slots, size=60):
-    scenes = Draws(Experiment(max_targets=slots), "validation").scenes(size, 1, slots)
+    scenes = next(fixed_scenes(Narrowband(Experiment(max_targets=slots)), "validation", 1, size))
     return scenes, 0.3 * torch.randn(size, slots, generator=torch.Generator().manual_seed(1))
 
 

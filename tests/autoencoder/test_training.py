@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from jcas_pipelines.autoencoder import preset_names, resolve_experiment, snapshot_sweep, train, validate
+from jcas_pipelines.autoencoder import Narrowband, preset_names, resolve_experiment, snapshot_sweep, train, validate
+from jcas_pipelines.autoencoder.channels.channel import channel_of
 from jcas_pipelines.autoencoder.channels.draws import Draws
 from jcas_pipelines.autoencoder.receivers.paper import PaperReceiver
 from jcas_pipelines.autoencoder.runtime import fixed_threads, workers
@@ -45,7 +46,7 @@ def test_every_variant_trains_and_validates(experiment):
 
 def test_each_stage_trains_its_own_networks():
     experiment, previous, changed = tiny(), None, []
-    before = stages.Trainer(experiment, PaperReceiver).checkpoint().weights
+    before = stages.Trainer(Narrowband(experiment), PaperReceiver).checkpoint().weights
     for stage in (1, 2, 3):
         previous, history = train_stage(experiment, stage, previous)
         assert history.stage.tolist() == [stage]
@@ -105,11 +106,11 @@ def test_a_model_trained_with_a_factory_never_loads_as_the_built_in_receiver():
 
 
 def test_a_batch_may_lack_scenes_with_targets_or_scenes_without():
-    trainer = stages.Trainer(tiny(training={"stages": False}), PaperReceiver)
+    trainer = stages.Trainer(channel_of(tiny(training={"stages": False})), PaperReceiver)
     draws = Draws(trainer.experiment, "validation")
     with workers(1) as pool:
         for most_targets in (0, 1, 1, 1, 1, 1):
-            trainer.batch = draws.links(4), draws.scenes(1, 2, most_targets)
+            trainer.batch = trainer.channel.links(draws, 4), trainer.channel.scenes(draws, 1, 2, most_targets)
             trainer.advance(pool)
     assert all(weight.isfinite().all() for weight in trainer.checkpoint().weights.values())
 

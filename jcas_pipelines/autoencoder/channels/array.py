@@ -42,7 +42,3 @@ class AntennaArray:
     def gain(self, beam: Tensor, angles: Tensor) -> Tensor:
         """The power gain |a(θ)ᵀv|² of a beam toward each angle."""
         return (self.steer(angles) @ beam).abs().square()
-
-    def sector_gain_db(self, beam: Tensor, sector: tuple[float, float]) -> float:
-        """The mean power gain over a sector, in dB."""
-        return float(10 * self.gain(beam, torch.linspace(*sector, 401, device=beam.device)).mean().log10())

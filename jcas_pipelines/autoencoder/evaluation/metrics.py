@@ -90,6 +90,29 @@ def gospa(
     return distances
 
 
+def found_within(
+    true_counts: np.ndarray, true_angles: np.ndarray, counts: np.ndarray, angles: np.ndarray, tolerance: float
+) -> np.ndarray:
+    """(N,) the most targets that can each be given an estimate of their own within ``tolerance``."""
+    found = np.zeros(len(counts))
+    for rows, truth, estimates in _groups(true_counts, true_angles, counts, angles):
+        most = np.zeros((len(estimates) + 1, len(rows)))
+        for angle in truth:
+            previous = most.copy()
+            for j, estimate in enumerate(estimates):
+                most[j + 1] = np.maximum.reduce(
+                    [most[j + 1], most[j], previous[j] + (abs(estimate - angle) <= tolerance)]
+                )
+        found[rows] = most[-1]
+    return found
+
+
+def root_mean_square(errors: np.ndarray) -> Interval:
+    """Of the (N, T_max) errors that are not NaN."""
+    value, low, high = np.sqrt(np.maximum(ratio(np.nansum(errors**2, 1), (~np.isnan(errors)).sum(1)), 0)).tolist()
+    return value, low, high
+
+
 def _groups(
     true_counts: np.ndarray, true_angles: np.ndarray, counts: np.ndarray, angles: np.ndarray
 ) -> Iterable[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -111,15 +134,20 @@ def detection_metrics(true_counts: np.ndarray, counts: np.ndarray, max_targets: 
 
 
 def sensing_metrics(
-    true_counts: np.ndarray, true_angles: np.ndarray, counts: np.ndarray, angles: np.ndarray, cutoff: float
+    true_counts: np.ndarray,
+    true_angles: np.ndarray,
+    counts: np.ndarray,
+    angles: np.ndarray,
+    cutoff: float,
+    tolerance: float,
 ) -> pd.DataFrame:
     """All sensing metrics of N scenes. Counts are (N,); of the (N, T_max) angles the first ``count`` are read."""
     slots = true_angles.shape[1]
     errors = match(true_counts, true_angles, counts, angles)
     pairs = np.minimum(true_counts, counts)
-    value, low, high = np.sqrt(np.maximum(ratio(np.nansum(errors**2, axis=1), pairs), 0)).tolist()
     metrics = detection_metrics(true_counts, counts, slots) | {
-        "rmse_rad": (value, low, high),
+        "p_found": rate(found_within(true_counts, true_angles, counts, angles, tolerance), true_counts),
+        "rmse_rad": root_mean_square(errors),
         "median_error_rad": median(np.abs(errors[~np.isnan(errors)])),
         "gospa_rad": mean(gospa(true_counts, true_angles, counts, angles, cutoff)),
     }

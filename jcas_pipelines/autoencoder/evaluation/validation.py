@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from jcas_pipelines.autoencoder.channels.array import AntennaArray
 from jcas_pipelines.autoencoder.evaluation import metrics
-from jcas_pipelines.autoencoder.evaluation.trials import COLUMNS, run_trial, score_link
+from jcas_pipelines.autoencoder.evaluation.trials import Bench
 from jcas_pipelines.autoencoder.model import Model
 from jcas_pipelines.autoencoder.runtime import workers
 from jcas_pipelines.autoencoder.training.losses import distances, merged_distance
@@ -15,22 +14,19 @@ from jcas_pipelines.progress import Progress, silent
 
 def validate(model: Model, progress: Progress = silent) -> pd.DataFrame:
     """One row per metric at one snapshot: ``snapshots``, ``metric``, ``value``, and ``low`` to ``high`` at 95%."""
-    experiment, constellation, beam = model.experiment, model.constellation_tensor, model.beam_tensor
+    experiment, bench = model.experiment, Bench(model.channel, model.signal)
     progress("validation", 0, 1)
     with workers(experiment.training.threads) as pool:
-        sensing = pool.submit(_sensing, model, 1)
-        link = pool.submit(score_link, experiment, constellation, beam, model.demap_tensor)
-        array, gaps = AntennaArray.of(experiment), distances(constellation)
-        exact = {
-            "comm_gain_db": array.sector_gain_db(beam, experiment.comm_sector),
-            "radar_gain_db": array.sector_gain_db(beam, experiment.radar_sector),
+        sensing, link = pool.submit(_sensing, model, 1), pool.submit(bench.link, model.receiver.receive)
+        gaps = distances(model.signal.constellation)
+        exact = model.channel.signal_metrics(model.signal) | {
             "least_distance": float(gaps.min()),
             "merged_pairs": float((gaps < merged_distance(experiment.messages)).sum()),
             "amplitude_spread": float(np.abs(model.constellation).std()),
         }
     progress("validation", 1, 1)
-    transmitter = metrics.metrics_table((name, (value, value, value)) for name, value in exact.items())
-    return pd.concat([link.result(), sensing.result()[0], transmitter.assign(snapshots=1)], ignore_index=True)[COLUMNS]
+    transmitter = bench.table({name: (value, value, value) for name, value in exact.items()})
+    return pd.concat([link.result(), sensing.result()[0], transmitter], ignore_index=True)
 
 
 def snapshot_sweep(model: Model, progress: Progress = silent) -> pd.DataFrame:
@@ -45,17 +41,16 @@ def snapshot_sweep(model: Model, progress: Progress = silent) -> pd.DataFrame:
         for done, pair in enumerate(pool.map(lambda snapshots: _sensing(model, snapshots), counts), 1):
             tables += pair
             progress("snapshot sweep", done, len(counts))
-    return pd.concat(tables, ignore_index=True)[COLUMNS]
+    return pd.concat(tables, ignore_index=True)
 
 
 def _sensing(model: Model, snapshots: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The metrics at the snapshot count's own threshold, and the detection rates at the held one."""
-    experiment, transmitted = model.experiment, (model.constellation_tensor, model.beam_tensor)
-    trial = run_trial(experiment, *transmitted, model.sense_tensor, "validation", snapshots)
+    bench = Bench(model.channel, model.signal, snapshots)
+    trial = bench.run(model.sense_tensor)
     own, held = (model.encoding.decide(trial.sensed.scores, model.threshold(count)) for count in (snapshots, 1))
-    rates = metrics.detection_metrics(trial.counts.numpy(), held.numpy(), experiment.max_targets)
-    held_table = metrics.metrics_table((f"{name}_held", interval) for name, interval in rates.items())
-    return trial.score(own, experiment.evaluation.gospa_cutoff_rad), held_table.assign(snapshots=snapshots)
+    rates = metrics.detection_metrics(trial.counts.numpy(), held.numpy(), model.experiment.max_targets)
+    return bench.score(trial, own), bench.table({f"{name}_held": interval for name, interval in rates.items()})
 
 
 def constellation_table(model: Model) -> pd.DataFrame:
@@ -68,7 +63,7 @@ def constellation_table(model: Model) -> pd.DataFrame:
 def beam_table(model: Model) -> pd.DataFrame:
     """The beam's ``gain_db`` at each ``angle_deg``, and the ``sector`` that the angle lies in, if any."""
     experiment, degrees = model.experiment, np.linspace(-90, 90, 721)
-    gain = AntennaArray.of(experiment).gain(model.beam_tensor, torch.from_numpy(np.radians(degrees)))
+    gain = model.channel.gain(model.signal.beam, torch.from_numpy(np.radians(degrees)))
     sectors = (experiment.radar_sector_deg, experiment.comm_sector_deg)
     sector = np.select([(start <= degrees) & (degrees <= end) for start, end in sectors], ["radar", "comm"], "")
     gain_db = 10 * gain.double().clamp(min=1e-12).log10().numpy()

@@ -19,7 +19,7 @@ class Parts(nn.Module):
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__()
-        self.scale = (1 + 10 ** (experiment.radar_snr_db / 10)) ** -0.5
+        self.scale = (1 + experiment.echo_power) ** -0.5
 
     def forward(self, z: Tensor) -> Tensor:
         """(2K, N) from complex (N, K)."""

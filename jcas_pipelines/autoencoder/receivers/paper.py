@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from jcas_pipelines.autoencoder.accelerated.perceptron import Perceptron
-from jcas_pipelines.autoencoder.channels.draws import Scenes
+from jcas_pipelines.autoencoder.channels.channel import Scenes
 from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.autoencoder.receivers.features import Parts, Spectrum
 from jcas_pipelines.autoencoder.receivers.receiver import Lesson, Receiver, Sensed

@@ -1,27 +1,21 @@
-"""What a receiver is, and how an experiment chooses one."""
+"""What a receiver is."""
 
-import pkgutil
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from jcas_pipelines.autoencoder.channels.draws import Scenes
+from jcas_pipelines.autoencoder.channels.channel import Channel, Scenes, Signal
 from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.autoencoder.training.losses import angle_loss, crowding
-from jcas_pipelines.errors import InputError
-
-BUILT_IN = {
-    "paper": "jcas_pipelines.autoencoder.receivers.paper:PaperReceiver",
-    "unfolded": "jcas_pipelines.autoencoder.receivers.unfolded:UnfoldedReceiver",
-}
 
 
 class Sensed(NamedTuple):
-    """A receiver's view of N scenes, before the threshold."""
+    """A receiver's view of N scenes, before the threshold.
+
+    Where targets have several coordinates, ``angles`` is (N, T_max, T_max, D), with the angle first.
+    """
 
     scores: Tensor  # (N, T_max) counting logits, or (N, T_max + 1) one-hot logits
     angles: Tensor  # (N, T_max) radians; or (N, T_max, T_max), where [:, h - 1, :h] is the answer for h targets
@@ -31,6 +25,10 @@ class Sensed(NamedTuple):
         if self.angles.ndim == 2:
             return self.angles
         return self.angles[torch.arange(len(counts), device=counts.device), (counts - 1).clamp(min=0)]
+
+
+Sense = Callable[[Any], Sensed]
+"""A radar receiver, from what a channel's ``echo`` returns."""
 
 
 class Lesson(NamedTuple):
@@ -56,11 +54,22 @@ class Receiver(nn.Module):
         """(N, log2 M) values of ln P(1)/P(0), most significant bit first, from z = κx + n and κ, both (N,)."""
         raise NotImplementedError
 
-    def sense(self, z: Tensor, beam: Tensor) -> Sensed:
-        """Scores and angles from the echoes z, (N, snapshots, K)."""
+    def sense(self, z: Any, beam: Tensor) -> Sensed:
+        """Scores and angles from the channel's echoes; narrowband ones are (N, snapshots, K)."""
         raise NotImplementedError
 
-    def practise(self, z: Tensor, beam: Tensor, scenes: Scenes, detect: bool, estimate: bool) -> Lesson:
+    def receive(self, z: Tensor, kappa: Tensor, signal: Signal) -> Tensor:
+        """``demap``, for a receiver that needs more of the signal than its constellation."""
+        return self.demap(z, kappa, signal.constellation)
+
+    def prepare(self, channel: Channel, transmitter: nn.Module) -> None:
+        """Called once before the first step, for what is estimated from echoes and not by gradient descent."""
+
+    def training_channel(self, channel: Channel) -> Channel:
+        """The channel to train through. Thresholds and validation always use the experiment's own."""
+        return channel
+
+    def practise(self, z: Any, beam: Tensor, scenes: Scenes, detect: bool, estimate: bool) -> Lesson:
         """``sense`` during training. Override it to skip what the stage does not train, or to add a penalty."""
         sensed = self.sense(z, beam)
         return Lesson(sensed.scores, sensed.given(scenes.counts))
@@ -74,7 +83,7 @@ class Receiver(nn.Module):
         return crowding(constellation)
 
     def own_transmitter(self) -> nn.Module | None:
-        """A new module to replace the paper's encoder and beamformer. Calling it gives the constellation and beam."""
+        """A new module to replace the paper's encoder and beamformer. Calling it gives the fields of a Signal."""
         return None
 
     def parameter_groups(self) -> list[dict[str, Any]]:
@@ -83,20 +92,3 @@ class Receiver(nn.Module):
 
 
 ReceiverFactory = Callable[[Experiment], Receiver]
-
-
-def receiver_factory(experiment: Experiment) -> ReceiverFactory:
-    """Import what ``experiment.receiver`` names, looking in the working directory too.
-
-    This runs the named module, so call it only for an experiment that you trust.
-    """
-    if experiment.receiver in BUILT_IN:
-        return pkgutil.resolve_name(BUILT_IN[experiment.receiver])
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    try:
-        return pkgutil.resolve_name(experiment.receiver)
-    except (ImportError, AttributeError) as error:
-        raise InputError(
-            f"receiver {experiment.receiver}: {error}. Install the module, or run from the folder that holds it."
-        ) from error

@@ -4,7 +4,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from jcas_pipelines.autoencoder.channels.draws import Scenes
+from jcas_pipelines.autoencoder.channels.channel import Scenes
 from jcas_pipelines.autoencoder.classical.likelihood import Fits, fit_targets, log_likelihood
 from jcas_pipelines.autoencoder.classical.manifold import Manifold
 from jcas_pipelines.autoencoder.classical.modulation import exact_llrs
@@ -66,7 +66,7 @@ class UnfoldedReceiver(Receiver):
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
         options = validate(UnfoldedOptions, experiment.receiver_options, "receiver_options")
-        self.array = LearnedArray(experiment.antennas, 10 ** (experiment.radar_snr_db / 10), options.learn_array)
+        self.array = LearnedArray(experiment.antennas, experiment.echo_power, options.learn_array)
         self.head = CountingHead(experiment.max_targets, options.head_width)
 
     def own_transmitter(self) -> nn.Module:

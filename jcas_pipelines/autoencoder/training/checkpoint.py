@@ -11,7 +11,9 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor
 
+from jcas_pipelines.autoencoder.channels.channel import ChannelFactory
 from jcas_pipelines.autoencoder.experiment import Experiment
+from jcas_pipelines.autoencoder.plugins import MODELS, built_in
 from jcas_pipelines.autoencoder.receivers.receiver import ReceiverFactory
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.files import atomic
@@ -96,8 +98,6 @@ class Checkpoint:
         """A hash of the whole content."""
         return hashlib.sha256(self.to_bytes()).hexdigest()[:16]
 
-    def model(self, factory: ReceiverFactory | None = None) -> "Model":
-        """The model at this step. A receiver that is not built in needs its ``factory``."""
-        from jcas_pipelines.autoencoder.model import Model
-
-        return Model(self, factory)
+    def model(self, factory: ReceiverFactory | None = None, channel: ChannelFactory | None = None) -> "Model":
+        """The model at this step. A receiver or a channel that is not built in needs its class."""
+        return built_in(MODELS.get(self.experiment.receiver, "model:Model"))(self, factory, channel)

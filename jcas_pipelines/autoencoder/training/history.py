@@ -7,10 +7,8 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
-from jcas_pipelines.autoencoder.channels.array import AntennaArray
-from jcas_pipelines.autoencoder.channels.draws import Scenes
+from jcas_pipelines.autoencoder.channels.channel import Channel, Scenes, Signal
 from jcas_pipelines.autoencoder.evaluation.metrics import ratio
-from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.autoencoder.receivers.encodings import encoding_of
 from jcas_pipelines.autoencoder.training.losses import angle_loss, distances
 
@@ -26,8 +24,8 @@ class EpochRecord:
     Each batch is judged with the threshold of the batch before it, which has not seen it.
     """
 
-    def __init__(self, experiment: Experiment) -> None:
-        self.experiment, self.encoding = experiment, encoding_of(experiment)
+    def __init__(self, channel: Channel) -> None:
+        self.channel, self.encoding = channel, encoding_of(channel.experiment)
         self.sums: Counter[str] = Counter()
         self.alarms: list[tuple[int, int]] = []  # each batch's false alarms and empty slots
         self.threshold: Tensor | None = None
@@ -42,17 +40,17 @@ class EpochRecord:
             counts = self.encoding.decide(scores, self.threshold)
             hits, targets = int(counts.minimum(scenes.counts).sum()), int(scenes.counts.sum())
             self.add(hits=hits, targets=targets)
-            self.alarms.append((int(counts.sum()) - hits, scenes.angles.numel() - targets))
+            self.alarms.append((int(counts.sum()) - hits, scenes.present.numel() - targets))
         self.threshold = threshold
 
     def add_angles(self, angles: Tensor, scenes: Scenes) -> None:
         """Add one batch's squared errors, over all its targets, detected or not."""
-        squared = 2 * scenes.angles.numel() * float(angle_loss(angles, scenes, "permute"))
+        squared = 2 * scenes.present.numel() * float(angle_loss(angles, scenes, "permute"))
         self.add(squared=squared, pairs=int(scenes.counts.sum()))
 
-    def row(self, step: int, constellation: Tensor, beam: Tensor) -> dict[str, float]:
+    def row(self, step: int, signal: Signal) -> dict[str, float]:
         """The history row of the epoch that ends after ``step`` batches."""
-        experiment, array = self.experiment, AntennaArray.of(self.experiment)
+        experiment = self.channel.experiment
         # The batch is the sample here, because its threshold moves all its decisions together.
         alarms, empty = np.reshape(self.alarms, (-1, 2)).T
         p_f, p_f_low, p_f_high = np.clip(ratio(alarms, empty), 0, 1).tolist()
@@ -67,9 +65,9 @@ class EpochRecord:
             "p_f": p_f,
             "p_f_low": p_f_low,
             "p_f_high": p_f_high,
-            "least_distance": float(distances(constellation).min()),
-            "comm_gain_db": array.sector_gain_db(beam, experiment.comm_sector),
-            "radar_gain_db": array.sector_gain_db(beam, experiment.radar_sector),
+            "least_distance": float(distances(signal.constellation).min()),
+            "comm_gain_db": self.channel.sector_gain_db(signal.beam, experiment.comm_sector),
+            "radar_gain_db": self.channel.sector_gain_db(signal.beam, experiment.radar_sector),
         }
 
     def _ratio(self, numerator: str, denominator: str) -> float:

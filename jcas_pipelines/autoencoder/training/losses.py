@@ -2,12 +2,14 @@
 
 import functools
 import math
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from jcas_pipelines.autoencoder.channels.draws import Scenes
+if TYPE_CHECKING:
+    from jcas_pipelines.autoencoder.channels.channel import Scenes
 
 
 def bit_table(messages: int) -> Tensor:
@@ -27,20 +29,22 @@ def _bit_signs(bits: int, device: torch.device) -> Tensor:
     return (1 - 2 * bit_table(2**bits)).T.contiguous().to(device)
 
 
-def angle_loss(angles: Tensor, scenes: Scenes, set_method: str) -> Tensor:
+def angle_loss(angles: Tensor, scenes: "Scenes", set_method: str) -> Tensor:
     """L_angle: the squared error over present slots, divided by 2·N·T_max.
 
     ``angles`` is (at least ``scenes.occupied``, T_max). With ``sort_all`` the receiver has already sorted it.
     On a line the best permutation pairs the k-th smallest estimate with the k-th smallest truth, so ``permute``
-    costs T_max² comparisons instead of T_max! sums.
+    costs T_max² comparisons instead of T_max! sums. Of several coordinates, only the angle counts.
     """
-    occupied = scenes.occupied
-    estimates, truth, present = angles[:occupied].T, scenes.angles[:occupied].T, scenes.present[:occupied].T.float()
+    occupied, truth = scenes.occupied, scenes.angles
+    if truth.ndim == 3:
+        angles, truth = angles[..., 0], truth[..., 0]
+    estimates, truth, present = angles[:occupied].T, truth[:occupied].T, scenes.present[:occupied].T.float()
     if set_method != "none":
         truth = torch.zeros_like(truth).scatter_(0, _ranks(truth, present), truth)
     if set_method == "permute":
         truth = truth.gather(0, _ranks(estimates.detach(), present))
-    return ((estimates - truth) * present).square().sum() / (2 * scenes.angles.numel())
+    return ((estimates - truth) * present).square().sum() / (2 * scenes.present.numel())
 
 
 def _ranks(angles: Tensor, present: Tensor) -> Tensor:

@@ -8,10 +8,12 @@ from pathlib import Path
 import pandas as pd
 
 from jcas_pipelines import __version__
+from jcas_pipelines.autoencoder.channels.channel import ChannelFactory, channel_of
 from jcas_pipelines.autoencoder.experiment import STAGES, Experiment
 from jcas_pipelines.autoencoder.model import Model
+from jcas_pipelines.autoencoder.plugins import BUILT_IN, resolve
 from jcas_pipelines.autoencoder.presets import resolve_experiment
-from jcas_pipelines.autoencoder.receivers.receiver import BUILT_IN, ReceiverFactory, receiver_factory
+from jcas_pipelines.autoencoder.receivers.receiver import ReceiverFactory
 from jcas_pipelines.autoencoder.runtime import workers
 from jcas_pipelines.autoencoder.training.checkpoint import Checkpoint
 from jcas_pipelines.autoencoder.training.history import history_table
@@ -23,19 +25,28 @@ SAVE_INTERVAL_S = 5.0
 
 
 def train(
-    experiment: Experiment | str | Path, progress: Progress = silent, factory: ReceiverFactory | None = None
+    experiment: Experiment | str | Path,
+    progress: Progress = silent,
+    factory: ReceiverFactory | None = None,
+    channel: ChannelFactory | None = None,
 ) -> Model:
-    """Run all three stages of an experiment, a preset or a YAML file. A ``factory`` replaces its receiver."""
+    """Run all three stages of an experiment, a preset or a YAML file.
+
+    A ``factory`` replaces its receiver, and a ``channel`` class its channel.
+    """
     if not isinstance(experiment, Experiment):
         experiment = resolve_experiment(experiment)
-    if factory and experiment.receiver in BUILT_IN and factory is not receiver_factory(experiment):
-        # Otherwise load() would put these weights into the built-in receiver.
-        experiment = experiment.model_copy(update={"receiver": "own:factory"})
-    factory = factory or receiver_factory(experiment)
-    checkpoint, _ = train_stage(experiment, STAGES[0], None, None, progress, factory)
+    for role, given in (("receiver", factory), ("channel", channel)):
+        name = getattr(experiment, role)
+        if given and name in BUILT_IN[role] and given is not resolve(role, name):
+            # Otherwise load() would take the model for one of the built-in kind.
+            experiment = experiment.model_copy(update={role: "own:factory"})
+    factory = factory or resolve("receiver", experiment.receiver)
+    channel = channel or resolve("channel", experiment.channel)
+    checkpoint, _ = train_stage(experiment, STAGES[0], None, None, progress, factory, channel)
     for stage in STAGES[1:]:
-        checkpoint, _ = train_stage(experiment, stage, checkpoint, None, progress, factory)
-    return checkpoint.model(factory)
+        checkpoint, _ = train_stage(experiment, stage, checkpoint, None, progress, factory, channel)
+    return checkpoint.model(factory, channel)
 
 
 def train_stage(
@@ -45,6 +56,7 @@ def train_stage(
     resume_dir: Path | None = None,
     progress: Progress = silent,
     factory: ReceiverFactory | None = None,
+    channel: ChannelFactory | None = None,
 ) -> tuple[Checkpoint, pd.DataFrame]:
     """Train one stage, and return its checkpoint and its history. The last stage also calibrates the thresholds.
 
@@ -53,12 +65,13 @@ def train_stage(
     """
     first, last = (stage - 1) * experiment.steps_per_stage, stage * experiment.steps_per_stage
     _check_order(experiment, stage, previous)
-    factory = factory or receiver_factory(experiment)
+    factory = factory or resolve("receiver", experiment.receiver)
+    channel = channel or resolve("channel", experiment.channel)
     with workers(experiment.training.threads) as pool:
-        trainer = Trainer(experiment, factory, previous)
+        trainer = Trainer(channel_of(experiment, channel), factory, previous)
         partial = resume_dir and resume_dir / _resume_name(trainer)
         if partial and partial.exists():
-            trainer = Trainer(experiment, factory, Checkpoint.read(partial))
+            trainer = Trainer(channel_of(experiment, channel), factory, Checkpoint.read(partial))
         saved = time.monotonic()
         while trainer.step < last:
             trainer.advance(pool)
@@ -69,8 +82,8 @@ def train_stage(
             progress(f"stage {stage}", trainer.step - first, last - first)
         checkpoint = trainer.checkpoint()
         if stage == STAGES[-1]:
-            counts, thresholds = experiment.evaluation.snapshots, {}
-            for snapshots, threshold in zip(counts, pool.map(checkpoint.model(factory).threshold, counts), strict=True):
+            counts, thresholds, model = experiment.evaluation.snapshots, {}, checkpoint.model(factory, channel)
+            for snapshots, threshold in zip(counts, pool.map(model.threshold, counts), strict=True):
                 thresholds[snapshots] = threshold
                 progress("calibration", len(thresholds), len(counts))
             checkpoint = dataclasses.replace(checkpoint, thresholds=thresholds)
