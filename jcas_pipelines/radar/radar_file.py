@@ -20,8 +20,8 @@ from jcas_pipelines.radar.clock import (
     usable_stamps,
 )
 from jcas_pipelines.radar.formats.blocks import read_head
-from jcas_pipelines.radar.formats.csv.points import CsvSource
 from jcas_pipelines.radar.formats.grouping import group
+from jcas_pipelines.radar.formats.points import CsvSource
 from jcas_pipelines.radar.formats.raw import RawSource
 from jcas_pipelines.radar.formats.source import Source
 from jcas_pipelines.radar.frame import POINT_COLUMNS, points_table

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.radar.clock import from_epoch_units
-from jcas_pipelines.radar.formats.csv.dates import TIME_MEANINGS, TimeColumn
-from jcas_pipelines.radar.formats.csv.table import BLANKS, Table
+from jcas_pipelines.radar.formats.csv_table import BLANKS, Table
+from jcas_pipelines.radar.formats.dates import TIME_MEANINGS, TimeColumn
 from jcas_pipelines.radar.site import MAX_EXTENT_M
 
 TRUTH_COLUMNS = ("time", "target", "x", "y")

@@ -8,7 +8,7 @@ import numpy as np
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress
 from jcas_pipelines.radar.formats.blocks import read_blocks, read_head
-from jcas_pipelines.radar.formats.csv.table import Table
+from jcas_pipelines.radar.formats.csv_table import Table
 from jcas_pipelines.radar.formats.source import Batch, Losses
 from jcas_pipelines.radar.frame import Frame
 from jcas_pipelines.radar.ti import Decoder, Profile

@@ -14,7 +14,7 @@ import pyarrow.csv
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress, silent
 from jcas_pipelines.radar.formats.blocks import read_blocks, read_head
-from jcas_pipelines.radar.formats.csv.columns import MEANINGS, Column, match_columns, plain
+from jcas_pipelines.radar.formats.columns import MEANINGS, Column, match_columns, plain
 
 HEAD_BYTES = 1 << 17  # the longest cell that the csv module reads
 MAX_TITLE_LINES = 50

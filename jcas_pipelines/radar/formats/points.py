@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress
-from jcas_pipelines.radar.formats.csv.dates import TIME_MEANINGS, TimeColumn
-from jcas_pipelines.radar.formats.csv.table import BLANKS, Table
+from jcas_pipelines.radar.formats.csv_table import BLANKS, Table
+from jcas_pipelines.radar.formats.dates import TIME_MEANINGS, TimeColumn
 from jcas_pipelines.radar.formats.source import Batch, Losses
 from jcas_pipelines.radar.frame import MAX_RANGE_M, POINT_COLUMNS, possible, run_starts
 from jcas_pipelines.radar.ti.layouts import SIDE_INFO_DB

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from jcas_pipelines.radar.formats.csv.columns import DATE_PARTS
-from jcas_pipelines.radar.formats.csv.table import BLANKS, NUMBER, Table
+from jcas_pipelines.radar.formats.columns import DATE_PARTS
+from jcas_pipelines.radar.formats.csv_table import BLANKS, NUMBER, Table
 
 TIME_MEANINGS = ("time", *DATE_PARTS)
 
