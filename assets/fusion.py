@@ -90,13 +90,15 @@ def fuse(
     if any(config[key] != cleaned_points.config["fusion"][key] for key in ("mode", "fitter", "cleaning")):
         raise InputError("cleaned_points was made with another mode, fitter or cleaning. Materialise it again too.")
     link, about_link = sidelink.open()
-    drafts = {name: store.draft(context, name, {"fusion": config, **about_link}) for name in FUSED}
+    fields = FUSED | {"candidates": "candidates"}  # no asset of their own: they always go with their positions
+    drafts = {name: store.draft(context, name, {"fusion": config, **about_link}) for name in fields}
     first = None
     for chunk in batch.fuse(capture.tables(reporter(), "fusing"), capture.site, capture.period, settings, link):
         first = first or chunk
-        for name, field in FUSED.items():
+        for name, field in fields.items():
             drafts[name].append(getattr(chunk, field))
     assert first is not None
+    drafts["candidates"].close()
     fits, posteriors = drafts["gmm_fits"].close(), drafts["fused_posteriors"].close()
     positions, load = drafts["positions"].close(), drafts["sidelink_load"].close()
     view = figures.top_view(capture.site, capture.first_table(), first.posteriors, first.positions)

@@ -11,6 +11,17 @@ from jcas_pipelines.radar.site import Site
 from jcas_pipelines.store.parquet import Stored
 
 
+def with_progress(
+    table: Stored, progress: Progress, what: str, text_as_categories: tuple[str, ...] = ()
+) -> Iterator[pd.DataFrame]:
+    """A table in pieces, reporting how far the reader has come."""
+    done = 0
+    for chunk in table.chunks(text_as_categories):
+        progress(what, done, len(table))
+        yield chunk
+        done += len(chunk)
+
+
 @dataclass
 class StoredCapture:
     """Has the attributes of ``Capture``. ``points`` is ``radar_capture`` or ``cleaned_points``."""
@@ -36,11 +47,9 @@ class StoredCapture:
 
     def tables(self, progress: Progress = silent, what: str = "reading points") -> Iterator[pd.DataFrame]:
         """The points in time order, whole frames at a time."""
-        names, done = [radar.name for radar in self.site.radars], 0
-        for chunk in self.points.chunks(text_as_categories=("radar",)):
-            progress(what, done, len(self.points))
+        names = [radar.name for radar in self.site.radars]
+        for chunk in with_progress(self.points, progress, what, ("radar",)):
             yield chunk.assign(radar=chunk["radar"].cat.set_categories(names))
-            done += len(chunk)
 
     def first_table(self) -> pd.DataFrame | None:
         """The beginning of the capture, as much as is cheap to draw."""

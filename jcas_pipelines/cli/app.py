@@ -5,7 +5,7 @@ from importlib import import_module
 import typer
 
 COMMANDS = (
-    "demo", "train", "sweep", "fuse", "study", "joint", "decode", "calibrate", "simulate", "record", "emulate",
+    "demo", "train", "sweep", "fuse", "score", "study", "joint", "decode", "calibrate", "simulate", "record", "emulate",
     "live", "node", "sql", "report", "export", "prune", "reproduce", "dev", "worker",
 )  # fmt: skip
 

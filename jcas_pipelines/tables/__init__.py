@@ -4,6 +4,8 @@ A new table or column needs nothing else: older results read a new column as emp
 released column needs a new format version and a migration.
 """
 
-from jcas_pipelines.tables import autoencoder, fusion, reproduction, studies
+from jcas_pipelines.tables import answers, autoencoder, fusion, reproduction, studies
 
-TABLES = {table.name: table for module in (fusion, autoencoder, studies, reproduction) for table in module.TABLES}
+TABLES = {
+    table.name: table for module in (fusion, answers, autoencoder, studies, reproduction) for table in module.TABLES
+}

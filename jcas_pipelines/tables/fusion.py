@@ -12,6 +12,15 @@ COMPONENT = (
     *columns("x y z", "DOUBLE", "its mean, metres in the room"),
     *columns("cov_xx cov_xy cov_xz cov_yy cov_yz cov_zz", "DOUBLE", "its covariance, m²"),
 )
+POSITION = (
+    *TIME,
+    *columns("track", "BIGINT", "who; only `tracked` mode keeps identities through close passes"),
+    *columns("x y z", "DOUBLE", "metres in the room"),
+    *columns("vx vy", "DOUBLE", "m/s; `tracked` mode only"),
+    *columns("sigma_x sigma_y", "DOUBLE", "standard deviations, metres"),
+    *columns("weight", "DOUBLE", "confidence, from 0 to 1"),
+    *columns("measured", "BOOLEAN", "false while the position is held, with no radar measuring it"),
+)
 MODE = columns("mode", "VARCHAR", "the fusion mode")
 
 TABLES = (
@@ -54,19 +63,12 @@ TABLES = (
     ),
     Table("gmm_fits", "captures", "One component of the mixture fitted to one frame.", (*TIME, *RADAR, *COMPONENT)),
     Table("fused_posteriors", "captures", "One component of the posterior at one update.", (*TIME, *COMPONENT)),
+    Table("positions", "captures", "One person at one update.", POSITION),
     Table(
-        "positions",
+        "candidates",
         "captures",
-        "One person at one update.",
-        (
-            *TIME,
-            *columns("track", "BIGINT", "who; only `tracked` mode keeps identities through close passes"),
-            *columns("x y z", "DOUBLE", "metres in the room"),
-            *columns("vx vy", "DOUBLE", "m/s; `tracked` mode only"),
-            *columns("sigma_x sigma_y", "DOUBLE", "standard deviations, metres"),
-            *columns("weight", "DOUBLE", "confidence, from 0 to 1"),
-            *columns("measured", "BOOLEAN", "false while the position is held, with no radar measuring it"),
-        ),
+        "One track at one update at which it is not reported, kept for hindsight. It is negative until it has a name.",
+        POSITION,
     ),
     Table(
         "sidelink_load",

@@ -1,0 +1,36 @@
+"""The numbers that hindsight is tuned by."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Costs and rewards are in seconds: a second of measured, reported track earns 1."""
+
+    break_s: float = 0.5  # a track that goes unmeasured for longer is cut into two tracklets
+
+    edge_m: float = 0.8  # this near a wall or the edge of the view, people come and go
+    edge_cost: float = 1.0  # of appearing or vanishing there
+    open_cost: float = 3.0  # of doing so anywhere else
+    start_s: float = 1.5  # someone found this soon after the first update, or lost before the last, was there then
+    candidate_reward: float = 0.3  # a second, for a track that was measured but not reported
+    travel_reward: float = 1.0  # a metre
+
+    overlap_s: float = 1.0  # a tracklet may begin this long before the one that it continues ends
+    walk_s: float = 4.0  # the longest gap that someone may walk through unseen
+    link_m: float = 0.35  # the usual distance between the ends of two tracklets of one person
+    link_mps: float = 0.4  # how fast that grows with the gap
+    gap_cost: float = 0.5  # a second
+    rest_m: float = 0.4  # the usual distance between where someone who rests was lost and is found
+    rest_s: float = 3600.0  # the longest rest without a point
+    rest_cost: float = 3.0
+    held_s: float = 5.0  # a track that the tracker held for longer had stopped, and was not merely coasting
+
+    position_noise: float = 0.03  # m √s: the density of the error of a tracker's position
+    velocity_noise: float = 0.08  # m/s √s: likewise
+    acceleration_noise: float = 1.0  # m/s² √s: the density of a walker's acceleration
+    walking_mps: float = 0.8
+    unseen_m: float = 0.3  # the standard deviation of someone's place in the middle of a long gap
+
+
+DEFAULTS = Parameters()
