@@ -34,7 +34,7 @@ def test_the_command_gives_the_librarys_positions_and_leaves_a_run_in_the_histor
     jcas("fuse", folder, "--mode", "federation", "--out", "out.csv")
     written, expected = pd.read_csv(tmp_path / "out.csv"), fuse_capture(folder, FusionSettings(mode="federation"))
     assert list(written.columns[:4]) == ["time", "track", "x", "y"]
-    np.testing.assert_allclose(written, expected.positions, atol=1e-6)
+    np.testing.assert_allclose(written.astype(float), expected.positions.astype(float), atol=1e-6)
     (run,) = instance.get_runs()
     provenance = query(home, "FROM provenance WHERE table_name = 'positions'").iloc[0]
     assert (provenance.run_id, json.loads(provenance.config)["fusion"]["mode"]) == (run.run_id, "federation")

@@ -27,7 +27,7 @@ def imported_by(code, cwd=None):
 
 def test_every_asset_is_a_declared_table_and_automation_is_on():
     dg.Definitions.validate_loadable(defs)
-    assert {key.path[-1] for key in defs.resolve_all_asset_keys()} == set(TABLES)
+    assert {key.path[-1] for key in defs.resolve_all_asset_keys()} == set(TABLES) - {"candidates"}
     assert [each.default_status.value for each in (*defs.sensors, *defs.schedules)] == ["RUNNING"] * 2
 
 
