@@ -11,15 +11,16 @@ from numpy.typing import ArrayLike
 
 from jcas_pipelines.fusion.header import Kind, pack_header
 from jcas_pipelines.fusion.node import Cloud, Estimate, Mixture, Observation
-from jcas_pipelines.fusion.tracked import furniture, state
-from jcas_pipelines.fusion.tracked.bearings import absorb_bearings
-from jcas_pipelines.fusion.tracked.doppler import doppler_scale, new_check
-from jcas_pipelines.fusion.tracked.fusing import absorb, estimate
-from jcas_pipelines.fusion.tracked.learning import new_sensor
-from jcas_pipelines.fusion.tracked.lifecycle import advance
+from jcas_pipelines.fusion.tracked import state
+from jcas_pipelines.fusion.tracked.detecting import clutter as furniture
+from jcas_pipelines.fusion.tracked.detecting.doppler import doppler_scale, new_check
+from jcas_pipelines.fusion.tracked.detecting.learning import new_sensor
+from jcas_pipelines.fusion.tracked.detecting.points import POINT
+from jcas_pipelines.fusion.tracked.detecting.summaries import summarise
+from jcas_pipelines.fusion.tracked.filtering.bearings import absorb_bearings
+from jcas_pipelines.fusion.tracked.filtering.reports import absorb, estimate
+from jcas_pipelines.fusion.tracked.managing.lifecycle import advance
 from jcas_pipelines.fusion.tracked.messages import MAX_COMPONENTS, SUMMARY, decode, thin
-from jcas_pipelines.fusion.tracked.points import POINT
-from jcas_pipelines.fusion.tracked.sensing import summarise
 from jcas_pipelines.fusion.tracked.settings import TrackerSettings
 from jcas_pipelines.radar.site import Site
 

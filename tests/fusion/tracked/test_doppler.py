@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from jcas_pipelines.fusion.scoring import score
-from jcas_pipelines.fusion.tracked.doppler import doppler_scale, new_check
+from jcas_pipelines.fusion.tracked.detecting.doppler import doppler_scale, new_check
 
 FAULTS = {
     "half": lambda doppler: doppler / 2,

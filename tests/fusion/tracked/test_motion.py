@@ -4,7 +4,8 @@ import numpy as np
 from numba import njit
 from scipy.linalg import expm
 
-from jcas_pipelines.fusion.tracked import motion, state
+from jcas_pipelines.fusion.tracked import state
+from jcas_pipelines.fusion.tracked.filtering import motion
 
 
 @njit

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from jcas_pipelines.fusion.tracked.compiled import helper
-from jcas_pipelines.fusion.tracked.motion import wrap
-from jcas_pipelines.fusion.tracked.points import ANY_DOPPLER
+from jcas_pipelines.fusion.tracked.detecting.points import ANY_DOPPLER
+from jcas_pipelines.fusion.tracked.filtering.motion import wrap
 from jcas_pipelines.fusion.tracked.state import CROSS, DOPPLER, RANGE, Record
 
 ITERATIONS = 3

@@ -4,9 +4,11 @@ import math
 
 import numpy as np
 
-from jcas_pipelines.fusion.tracked import evidence, furniture, mixture, seeds
 from jcas_pipelines.fusion.tracked.compiled import helper, kernel
-from jcas_pipelines.fusion.tracked.learning import doppler_span, forget_pose, learn, sure_standing
+from jcas_pipelines.fusion.tracked.detecting import clutter as furniture
+from jcas_pipelines.fusion.tracked.detecting import mixture, seeds
+from jcas_pipelines.fusion.tracked.detecting.learning import doppler_span, forget_pose, learn, sure_standing
+from jcas_pipelines.fusion.tracked.detecting.points import expect_clutter, load, map_leftovers
 from jcas_pipelines.fusion.tracked.messages import (
     FLAGS,
     MAX_COMPONENTS,
@@ -16,7 +18,7 @@ from jcas_pipelines.fusion.tracked.messages import (
     STRONG_EVIDENCE,
     WALKING,
 )
-from jcas_pipelines.fusion.tracked.points import expect_clutter, load, map_leftovers
+from jcas_pipelines.fusion.tracked.scoring import evidence
 from jcas_pipelines.fusion.tracked.state import CROSS, DOPPLER, RANGE, Record
 from jcas_pipelines.fusion.tracked.wire import to_log, write
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from jcas_pipelines.fusion.tracked.compiled import clip, helper, length
-from jcas_pipelines.fusion.tracked.motion import wrap
+from jcas_pipelines.fusion.tracked.filtering.motion import wrap
 from jcas_pipelines.fusion.tracked.state import CROSS, DOPPLER, RANGE, Record
 
 MAX_EVIDENCE = 3.5  # no one frame settles the matter

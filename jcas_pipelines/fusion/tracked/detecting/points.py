@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from jcas_pipelines.fusion.tracked import furniture
 from jcas_pipelines.fusion.tracked.compiled import helper
+from jcas_pipelines.fusion.tracked.detecting import clutter as furniture
 from jcas_pipelines.fusion.tracked.state import DEPTH, YAW, Record, X, Y
 from jcas_pipelines.fusion.tracked.visibility import MIN_RANGE, WALL_MARGIN, outside
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from jcas_pipelines.fusion.tracked.compiled import clip, helper, length
-from jcas_pipelines.fusion.tracked.motion import WALKING_SPEED, gait, position_row, project, velocity_row
+from jcas_pipelines.fusion.tracked.filtering.motion import WALKING_SPEED, gait, position_row, project, velocity_row
 from jcas_pipelines.fusion.tracked.state import CONFIRMED, CROSS, DOPPLER, MAX_CANDIDATES, RANGE, VX, VY, Record
 from jcas_pipelines.fusion.tracked.visibility import MIN_RANGE, falloff, outside, to_edge, visible
 

@@ -4,12 +4,9 @@ import math
 
 import numpy as np
 
-from jcas_pipelines.fusion.tracked import evidence, identity, lifecycle
-from jcas_pipelines.fusion.tracked.association import NONE, associate, misfit
 from jcas_pipelines.fusion.tracked.compiled import clip, helper, kernel, length
-from jcas_pipelines.fusion.tracked.lifecycle import BLIND_FRAMES
-from jcas_pipelines.fusion.tracked.messages import FLAGS, PARTIAL, SPAN, STANDING, WALKING
-from jcas_pipelines.fusion.tracked.motion import (
+from jcas_pipelines.fusion.tracked.filtering.association import NONE, associate, misfit
+from jcas_pipelines.fusion.tracked.filtering.motion import (
     gait,
     jerk,
     note_lag,
@@ -21,6 +18,10 @@ from jcas_pipelines.fusion.tracked.motion import (
     velocity_row,
     wrap,
 )
+from jcas_pipelines.fusion.tracked.managing import identity, lifecycle
+from jcas_pipelines.fusion.tracked.managing.lifecycle import BLIND_FRAMES
+from jcas_pipelines.fusion.tracked.messages import FLAGS, PARTIAL, SPAN, STANDING, WALKING
+from jcas_pipelines.fusion.tracked.scoring import evidence
 from jcas_pipelines.fusion.tracked.state import CONFIRMED, LOST, RECENT_REPORTS, TENTATIVE, VX, VY, Record, X, Y
 from jcas_pipelines.fusion.tracked.visibility import falloff, in_view, visible
 from jcas_pipelines.fusion.tracked.wire import Measurement, from_log, read

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from jcas_pipelines.fusion.tracked.compiled import kernel
-from jcas_pipelines.fusion.tracked.motion import correct, place, position_row, project, wrap
+from jcas_pipelines.fusion.tracked.filtering.motion import correct, place, position_row, project, wrap
 from jcas_pipelines.fusion.tracked.state import CONFIRMED
 from jcas_pipelines.fusion.tracked.visibility import MIN_RANGE
 

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from jcas_pipelines.fusion.tracked.compiled import helper, kernel, length
-from jcas_pipelines.fusion.tracked.learning import LOWEST_LIMIT
-from jcas_pipelines.fusion.tracked.motion import wrap
+from jcas_pipelines.fusion.tracked.detecting.learning import LOWEST_LIMIT
+from jcas_pipelines.fusion.tracked.filtering.motion import wrap
 from jcas_pipelines.fusion.tracked.state import Record
 
 PROBES = 4

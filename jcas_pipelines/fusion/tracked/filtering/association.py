@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from jcas_pipelines.fusion.tracked.compiled import helper
-from jcas_pipelines.fusion.tracked.motion import place, position_row, project, velocity_row, wrap
+from jcas_pipelines.fusion.tracked.filtering.motion import place, position_row, project, velocity_row, wrap
 from jcas_pipelines.fusion.tracked.state import CONFIRMED, LOST, Record
 from jcas_pipelines.fusion.tracked.wire import Measurement, read
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from jcas_pipelines.fusion.tracked.compiled import clip, helper
-from jcas_pipelines.fusion.tracked.evidence import among_limbs, relative
-from jcas_pipelines.fusion.tracked.seeds import ANGLE_NOISE
+from jcas_pipelines.fusion.tracked.detecting.seeds import ANGLE_NOISE
+from jcas_pipelines.fusion.tracked.scoring.evidence import among_limbs, relative
 from jcas_pipelines.fusion.tracked.state import CROSS, DOPPLER, RANGE, SENSOR, YAW, Record
 from jcas_pipelines.fusion.tracked.visibility import falloff
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from jcas_pipelines.fusion.header import SERVER
 from jcas_pipelines.fusion.tracked.compiled import helper, kernel, length
-from jcas_pipelines.fusion.tracked.identity import name
-from jcas_pipelines.fusion.tracked.motion import gait, predict
+from jcas_pipelines.fusion.tracked.filtering.motion import gait, predict
+from jcas_pipelines.fusion.tracked.managing.identity import name
 from jcas_pipelines.fusion.tracked.state import AX, AY, CONFIRMED, ENDED, LOST, TENTATIVE, VX, Record, X, Y
 from jcas_pipelines.fusion.tracked.visibility import WALL_MARGIN, outside
 from jcas_pipelines.fusion.tracked.wire import Measurement

@@ -1,0 +1,1 @@
+"""From the radars' reports to the states of the tracks."""

@@ -1,0 +1,1 @@
+"""Birth, hold, end and identity of tracks."""

@@ -1,0 +1,1 @@
+"""Person or not: the evidence of a component."""
