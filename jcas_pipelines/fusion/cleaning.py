@@ -63,7 +63,7 @@ class Cleaner:
 
 @compiled()
 def _place(own: np.ndarray, pose: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """The valid points in the room, float32 (n, 5)."""
+    """The valid points in the room, to the millimetre, float32 (n, 5)."""
     points, kept = np.empty((len(own), 5), np.float32), 0
     for i in range(len(own)):
         x, y, z = own[i, 0], own[i, 1], 0.0 if math.isnan(own[i, 2]) else own[i, 2]
@@ -71,7 +71,8 @@ def _place(own: np.ndarray, pose: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         if y == 0 or not x * x + y * y + z * z < MAX_RANGE_M * MAX_RANGE_M:
             continue
         for a in range(3):
-            points[kept, a] = pose[a, 0] * x + pose[a, 1] * y + pose[a, 2] * z + pose[a, 3]
+            metres = pose[a, 0] * x + pose[a, 1] * y + pose[a, 2] * z + pose[a, 3]
+            points[kept, a] = np.rint(metres * 1000) / 1000  # further digits are noise, and would double the store
         if not (bounds[0, 0] <= points[kept, 0] <= bounds[0, 1] and bounds[1, 0] <= points[kept, 1] <= bounds[1, 1]):
             continue
         points[kept, 3], points[kept, 4] = own[i, 3], own[i, 4]

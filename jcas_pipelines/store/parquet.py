@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ROWS_PER_GROUP = 200_000
+DICTIONARY_BYTES = 160_000  # a column with more distinct values than fit is smaller without a dictionary
 _TYPES = {
     "VARCHAR": pa.string(),
     "BOOLEAN": pa.bool_(),
@@ -104,13 +105,16 @@ class Draft:
         self._digest = hashlib.sha256()
         self._temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
         path.parent.mkdir(parents=True, exist_ok=True)
-        text = [column.name for column in table.columns if column.type == "VARCHAR"]
-        noise = {column.name for column in table.columns if column.type == "FLOAT"}  # compressing gains little
+        # Points take few distinct values, since radars measure in bins. Estimates share only their leading bytes.
+        repeated = [column.name for column in table.columns if column.type in ("VARCHAR", "FLOAT")]
+        estimated = [column.name for column in table.columns if column.type == "DOUBLE" and column.name != "time"]
         self._writer = pq.ParquetWriter(
             self._temporary,
             self._schema,
-            use_dictionary=text,
-            compression={name: "none" if name in noise else "snappy" for name in self._schema.names},
+            use_dictionary=repeated,
+            dictionary_pagesize_limit=DICTIONARY_BYTES,
+            use_byte_stream_split=estimated,
+            compression="zstd",
             write_statistics=["time"],
         )
 
