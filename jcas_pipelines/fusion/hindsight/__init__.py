@@ -13,7 +13,7 @@ from jcas_pipelines.fusion.hindsight.linking import link
 from jcas_pipelines.fusion.hindsight.parameters import DEFAULTS, Parameters
 from jcas_pipelines.fusion.hindsight.smoothing import smooth
 from jcas_pipelines.fusion.hindsight.tracklets import summarise
-from jcas_pipelines.fusion.hindsight.windows import windows
+from jcas_pipelines.fusion.hindsight.windows import read_windows
 from jcas_pipelines.fusion.tables import Fused
 from jcas_pipelines.radar.site import Site
 
@@ -40,6 +40,6 @@ def stream_trajectories(
     if times.empty:
         return iter(())
     updates = round(times.min() / period), round(times.max() / period)
-    tracklets = summarise(windows(positions(), candidates(), period), period, parameters)
+    tracklets = summarise(read_windows(positions(), candidates(), period), period, parameters)
     people = link(tracklets, site, period, updates, parameters)
-    return smooth(windows(positions(), candidates(), period), people, period, parameters)
+    return smooth(read_windows(positions(), candidates(), period), people, period, parameters)

@@ -49,7 +49,7 @@ def link(
 
 
 def _reward(tracklets: pd.DataFrame, period: float, p: Parameters) -> np.ndarray:
-    travel = np.hypot(tracklets["high_x"] - tracklets["low_x"], tracklets["high_y"] - tracklets["low_y"])
+    travel = np.hypot(tracklets["max_x"] - tracklets["min_x"], tracklets["max_y"] - tracklets["min_y"])
     counted = tracklets["reported"] + p.candidate_reward * (tracklets["measured"] - tracklets["reported"])
     return (counted * period + p.travel_reward * travel * counted / tracklets["measured"]).to_numpy()
 
@@ -75,12 +75,13 @@ def _links(tracklets: pd.DataFrame, period: float, p: Parameters) -> tuple[np.nd
 
     gap = (first[later] - last[earlier]) * period
     step = t["first_place"][later] - t["last_place"][earlier]
-    expected = (t["last_velocity"][earlier] + t["first_velocity"][later]) / 2 * np.minimum(gap, 1.0)
+    expected = np.nan_to_num(t["last_velocity"][earlier] + t["first_velocity"][later]) / 2 * np.minimum(gap, 1.0)
     spread = p.link_m + p.link_mps * np.abs(gap)
     walked = np.where(gap <= p.walk_s, (np.abs(step - expected) / spread) ** 2 + p.gap_cost * np.abs(gap), np.inf)
     rested = p.rest_cost + (np.abs(step) / p.rest_m) ** 2
     cost = np.minimum(walked, rested)
-    cost[(t["track"][earlier] == t["track"][later]) & (t["held"][earlier] >= first[later])] = 0.0
+    held_through = (t["track"][earlier] == t["track"][later]) & (t["held"][earlier] >= first[later])
+    cost[held_through & (gap > p.break_s)] = 0.0
     possible = (cost < 2 * p.open_cost) & (last[later] > last[earlier])
     cost += 1e-3 * np.log1p(np.abs(gap))
     return earlier[possible], later[possible], cost[possible]

@@ -8,6 +8,7 @@ class Parameters:
     """Costs and rewards are in seconds: a second of measured, reported track earns 1."""
 
     break_s: float = 0.5  # a track that goes unmeasured for longer is cut into two tracklets
+    jump_m: float = 0.6  # and so is one that moves further at once, as when two nodes settle on a name
 
     edge_m: float = 0.8  # this near a wall or the edge of the view, people come and go
     edge_cost: float = 1.0  # of appearing or vanishing there

@@ -7,13 +7,13 @@ import pandas as pd
 from scipy.linalg import solveh_banded
 
 from jcas_pipelines.fusion.hindsight.parameters import Parameters
+from jcas_pipelines.fusion.hindsight.tracklets import CARRIED
 from jcas_pipelines.fusion.hindsight.windows import WINDOW_UPDATES
 from jcas_pipelines.fusion.network import update_time
 from jcas_pipelines.fusion.node import POSITION_COLUMNS
 
 MARGIN_S = 20.0  # rows this far outside a window no longer move the path inside it
-GAP_WEIGHT = 0.01  # of the straight path through a gap, against a measured position's 1
-CARRIED = ("z", "sigma_x", "sigma_y", "weight")
+TRUSTED_GAP_S = 1.5  # this far from any measurement, the straight path counts like one; nearer, momentum prevails
 
 
 def smooth(
@@ -58,37 +58,40 @@ def _path(
     updates: np.ndarray, rows: dict[str, np.ndarray], chain: pd.DataFrame, period: float, p: Parameters
 ) -> dict[str, np.ndarray]:
     """One person's columns at consecutive ``updates``, from the measured ``rows`` among them."""
-    at = rows["update"] - updates[0]
-    measured = np.zeros(len(updates), bool)
-    measured[at] = True
-    place = np.interp(updates, *_waypoints(chain, rows, period, p))
+    ends = {name: values.to_numpy() for name, values in chain.items()}
+    seen, index = np.unique(np.r_[rows["update"], ends["first"], ends["last"]], return_index=True)
+    known = {
+        name: np.r_[rows[name], ends[f"first_{name}"], ends[f"last_{name}"]][index] for name in ("place", *CARRIED)
+    }
+    unseen_s = np.abs(seen[np.searchsorted((seen[:-1] + seen[1:]) / 2, updates)] - updates) * period
+    measured = unseen_s == 0
+
+    turns, corners = _turns(ends, period, p)
+    order = np.argsort(np.r_[seen, turns])
+    place = np.interp(updates, np.r_[seen, turns][order], np.r_[known["place"], corners][order])
     velocity = np.full(len(updates), np.nan, complex)
-    velocity[at] = rows["vx"] + 1j * rows["vy"]
-    place = _most_likely(place, np.where(measured, 1.0, GAP_WEIGHT), velocity, period, p)
+    velocity[rows["update"] - updates[0]] = rows["velocity"]
+    weight = np.where(measured, 1, np.minimum(unseen_s / TRUSTED_GAP_S, 1) ** 4)
+    place = _most_likely(place, weight, velocity, period, p)
     velocity = np.gradient(place, period) if len(place) > 1 else np.zeros(1, complex)
-    columns = {"update": updates, "track": np.full(len(updates), chain["person"].iloc[0]), "measured": measured}
+
+    columns = {"update": updates, "track": np.full(len(updates), ends["person"][0]), "measured": measured}
     columns |= {"x": place.real, "y": place.imag, "vx": velocity.real, "vy": velocity.imag}
-    for name in CARRIED:
-        columns[name] = np.interp(updates, rows["update"], rows[name]) if len(at) else np.full(len(updates), np.nan)
+    columns |= {name: np.interp(updates, seen, known[name]) for name in CARRIED}
+    for name in ("sigma_x", "sigma_y"):
+        columns[name] = np.hypot(columns[name], p.unseen_m * np.minimum(unseen_s / TRUSTED_GAP_S, 1))
     return columns
 
 
-def _waypoints(
-    chain: pd.DataFrame, rows: dict[str, np.ndarray], period: float, p: Parameters
-) -> tuple[np.ndarray, np.ndarray]:
-    """Updates, and places between which the person is taken to have gone straight.
+def _turns(ends: dict[str, np.ndarray], period: float, p: Parameters) -> tuple[np.ndarray, np.ndarray]:
+    """When and where the person set off or came to rest unseen.
 
     In a gap that is longer than the walk across it takes, they waited at the end where they were slower.
     """
-    t = {name: values.to_numpy() for name, values in chain.items()}
-    lost, found, here, there = t["last"][:-1], t["first"][1:], t["last_place"][:-1], t["first_place"][1:]
+    lost, found, here, there = ends["last"][:-1], ends["first"][1:], ends["last_place"][:-1], ends["first_place"][1:]
     walk = np.abs(there - here) / p.walking_mps / period
-    waited, before = found - lost > walk, np.abs(t["last_velocity"][:-1]) < np.abs(t["first_velocity"][1:])
-    turns = np.where(before, found - walk, lost + walk)[waited], np.where(before, here, there)[waited]
-    updates = np.r_[rows["update"], t["first"], t["last"], turns[0]]
-    places = np.r_[rows["x"] + 1j * rows["y"], t["first_place"], t["last_place"], turns[1]]
-    updates, index = np.unique(updates, return_index=True)
-    return updates, places[index]
+    waited, after = found - lost > walk, np.abs(ends["last_velocity"][:-1]) > np.abs(ends["first_velocity"][1:])
+    return np.where(after, lost + walk, found - walk)[waited], np.where(after, there, here)[waited]
 
 
 def _most_likely(

@@ -8,10 +8,13 @@ import pandas as pd
 WINDOW_UPDATES = 20_000
 
 
-def windows(
+def read_windows(
     positions: Iterable[pd.DataFrame], candidates: Iterable[pd.DataFrame], period: float
 ) -> Iterator[pd.DataFrame]:
-    """The rows of both tables, with their ``update`` number and whether they were ``reported``. None is empty."""
+    """The rows of both tables, with their ``update`` number and whether they were ``reported``. None is empty.
+
+    ``place`` and ``velocity`` are added as complex numbers, x + iy.
+    """
     streams = [_numbered(positions, period, reported=True), _numbered(candidates, period, reported=False)]
     heads = [next(stream, None) for stream in streams]
     while firsts := [head["update"].iloc[0] for head in heads if head is not None]:
@@ -26,4 +29,6 @@ def windows(
 def _numbered(pieces: Iterable[pd.DataFrame], period: float, reported: bool) -> Iterator[pd.DataFrame]:
     for rows in filter(len, pieces):
         measured = rows["measured"].ne(False).to_numpy(bool, na_value=True)  # older results do not say
-        yield rows.assign(update=np.rint(rows["time"] / period).astype(np.int64), measured=measured, reported=reported)
+        update = np.rint(rows["time"].to_numpy() / period).astype(np.int64)
+        place, velocity = (rows[x].to_numpy() + 1j * rows[y].to_numpy() for x, y in (("x", "y"), ("vx", "vy")))
+        yield rows.assign(update=update, place=place, velocity=velocity, measured=measured, reported=reported)
