@@ -1,22 +1,20 @@
 """From a message to coded bits and back: CRC-32, scrambling, and a low-density parity-check code.
 
-The code is repeat-accumulate, H = [A | dual diagonal], so that its parity is a running sum. The ``ldpc`` library
-decodes it by belief propagation on the demapper's soft values. A burst's length tells the receiver the message's.
+The code is repeat-accumulate, H = [A | dual diagonal], so that its parity is a running sum. It is decoded
+by belief propagation on the demapper's soft values. A burst's length tells the receiver the message's.
 """
 
 import math
-import threading
 import zlib
 from functools import lru_cache
 
 import numpy as np
-import scipy.sparse
-from ldpc import BpDecoder
+
+from jcas_pipelines.joint import parity_checks
 
 CHECKSUM_BYTES = 4
 MAX_BLOCK_BYTES = 256
 CHECKS_PER_BIT = 4
-ITERATIONS = 20
 
 
 def _parity_bits(data_bytes: int, rate: float) -> int:
@@ -37,38 +35,22 @@ class _Block:
         data, parity = 8 * data_bytes, _parity_bits(data_bytes, rate)
         random = np.random.default_rng(data_bytes)
         bands = np.array_split(np.arange(parity), CHECKS_PER_BIT)
-        rows = np.concatenate([random.permutation(np.resize(band, data)) for band in bands])
-        columns = np.tile(np.arange(data), CHECKS_PER_BIT)
-        self.spread = scipy.sparse.csr_matrix((np.ones(len(rows), np.uint8), (rows, columns)), (parity, data))
-        accumulator = scipy.sparse.eye(parity, dtype=np.uint8) + scipy.sparse.eye(parity, k=-1, dtype=np.uint8)
-        self.checks = scipy.sparse.hstack([self.spread, accumulator], format="csr")
-        self.length = data + parity
+        checks = np.concatenate([random.permutation(np.resize(band, data)) for band in bands])
+        self.data, self.length = data, data + parity
         self.scrambler = random.integers(0, 2, self.length, np.uint8)  # every symbol equally likely, whatever is sent
-        self.lock = threading.Lock()  # links share their blocks, and the decoder has state
-        self.decoder = BpDecoder(
-            self.checks,
-            error_rate=0.1,
-            max_iter=ITERATIONS,
-            bp_method="minimum_sum",
-            ms_scaling_factor=0.875,
-            input_vector_type="syndrome",
-        )
+        order = checks.argsort(kind="stable")
+        places = np.arange(len(order)) - checks[order].searchsorted(checks[order])
+        # Column c lists the bits of check c: two of the parity, then those of the data. `length` fills the gaps.
+        self.edges = np.full((places.max() + 3, parity), self.length, np.uint32)
+        self.edges[0], self.edges[1, 1:] = np.arange(data, self.length), np.arange(data, self.length - 1)
+        self.edges[places + 2, checks[order]] = order % data
 
     def encode(self, data: bytes) -> np.ndarray:
-        bits = np.unpackbits(np.frombuffer(data, np.uint8))
-        return np.concatenate([bits, np.bitwise_xor.accumulate(self.spread @ bits & 1)]) ^ self.scrambler
+        return parity_checks.encode(np.unpackbits(np.frombuffer(data, np.uint8)), self.edges) ^ self.scrambler
 
     def decode(self, llrs: np.ndarray) -> bytes | None:
-        bits = (llrs > 0) ^ self.scrambler
-        syndrome = self.checks @ bits & 1
-        if syndrome.any():
-            error_rates = 1 / (1 + np.exp(np.abs(llrs).clip(1e-6, 30), dtype=float))
-            with self.lock:
-                self.decoder.update_channel_probs(error_rates.tolist())  # read one by one, which is faster from a list
-                bits ^= self.decoder.decode(syndrome)
-                if not self.decoder.converge:
-                    return None
-        return np.packbits(bits[: self.spread.shape[1]]).tobytes()
+        bits = parity_checks.decode(llrs.astype(np.float32, copy=False), self.scrambler, self.edges)
+        return np.packbits(bits[: self.data]).tobytes() if len(bits) else None
 
 
 _block = lru_cache(maxsize=MAX_BLOCK_BYTES)(_Block)
