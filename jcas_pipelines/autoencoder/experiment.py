@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, JsonValue, ValidationError, ValidationInfo, field_validator, model_validator
 from pydantic_core.core_schema import ValidatorFunctionWrapHandler
 
+from jcas_pipelines.autoencoder.ofdm.settings import check as check_ofdm
 from jcas_pipelines.autoencoder.plugins import check_name
 from jcas_pipelines.settings import Settings
 
@@ -159,6 +160,8 @@ class Experiment(Settings):
             raise ValueError("the narrowband channel takes no channel_options: set swerling, clutter, link or array")
         if self.receiver == "unfolded" and self.encoding != "counting":
             raise ValueError("the unfolded receiver counts its targets: set encoding to counting")
+        if "ofdm" in (self.channel, self.receiver):
+            check_ofdm(self)
         per_scene = max(self.training.snapshots) * max(self.antennas, self.messages)
         if self.training.batch_size * per_scene > MAX_BATCH_VALUES:
             raise ValueError(

@@ -11,12 +11,14 @@ BUILT_IN = {
     "receiver": {
         "paper": "receivers.paper:PaperReceiver",
         "unfolded": "receivers.unfolded:UnfoldedReceiver",
+        "ofdm": "ofdm.receiver:OfdmReceiver",
     },
     "channel": {
         "narrowband": "accelerated.narrowband:FastNarrowband",
+        "ofdm": "ofdm.channel:Ofdm",
     },
 }
-MODELS: dict[str, str] = {}
+MODELS = {"ofdm": "ofdm.model:OfdmModel"}
 """The built-in receivers whose trained model is a subclass of ``Model``."""
 
 

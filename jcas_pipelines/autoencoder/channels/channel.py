@@ -1,5 +1,6 @@
 """What a channel is. Drawing is apart from applying, so that gradients reach the transmitter through autograd."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -83,6 +84,24 @@ class Channel(Generic[S, L]):
     def transmit(self, links: L, signal: Signal) -> tuple[Tensor, Tensor]:
         """z = κx + n, and κ as far as the receiver knows it: both (N,)."""
         raise NotImplementedError
+
+    def target_fades(self, draws: Draws, targets: int, snapshots: int) -> Tensor:
+        """(targets, snapshots) fades of mean power 1, in the experiment's Swerling case."""
+        case = self.experiment.swerling
+        fades = draws.normal(targets, snapshots if case in (2, 4) else 1)
+        if case == 0:
+            fades = fades.sgn()
+        elif case > 2:  # the power is chi-squared with four degrees of freedom
+            fades = fades.sgn() * torch.hypot(fades.abs(), draws.normal(*fades.shape).abs()) / math.sqrt(2)
+        return fades.expand(targets, snapshots)
+
+    def clutter_angles(self, draws: Draws, size: int) -> Tensor:
+        """(size, scatterers) radians: in the clutter's own sector, or else anywhere outside the radar's."""
+        clutter, (start, end) = self.experiment.clutter, self.experiment.radar_sector
+        if clutter.sector_deg is not None:
+            return draws.uniform(clutter.sector_deg, size, clutter.scatterers).deg2rad()
+        angles = draws.uniform((-math.pi / 2, math.pi / 2 - (end - start)), size, clutter.scatterers)
+        return angles + (end - start) * (angles > start)
 
     def scene_values(self, snapshots: int) -> int:
         """The complex numbers in one scene's echo. Large sets are drawn in chunks of a fixed size in these."""

@@ -64,27 +64,13 @@ class Narrowband(Channel[NarrowbandScenes, NarrowbandLinks]):
         rest = self._surroundings(draws, size, snapshots)
         return NarrowbandScenes(present.sum(1), present, angles.where(present, 0), fades, *rest)
 
-    def target_fades(self, draws: Draws, targets: int, snapshots: int) -> Tensor:
-        """(targets, snapshots) fades of mean power 1, in the experiment's Swerling case."""
-        case = self.experiment.swerling
-        fades = draws.normal(targets, snapshots if case in (2, 4) else 1)
-        if case == 0:
-            fades = fades.sgn()
-        elif case > 2:  # the power is chi-squared with four degrees of freedom
-            fades = fades.sgn() * torch.hypot(fades.abs(), draws.normal(*fades.shape).abs()) / math.sqrt(2)
-        return fades.expand(targets, snapshots)
-
     def _surroundings(self, draws: Draws, size: int, snapshots: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The messages, the noise, and the clutter's angles and fades."""
-        clutter, (start, end) = self.experiment.clutter, self.experiment.radar_sector
+        clutter = self.experiment.clutter
         noise, messages = draws.normal(size, snapshots, self.experiment.antennas), draws.messages(size, snapshots)
         if not clutter.scatterers:
             return messages, noise, noise.real[:, 0, :0], noise[..., :0]
-        if clutter.sector_deg is None:
-            angles = draws.uniform((-math.pi / 2, math.pi / 2 - (end - start)), size, clutter.scatterers)
-            angles = angles + (end - start) * (angles > start)
-        else:
-            angles = draws.uniform(clutter.sector_deg, size, clutter.scatterers).deg2rad()
+        angles = self.clutter_angles(draws, size)
         return messages, noise, angles, 10 ** (clutter.snr_db / 20) * draws.normal(size, snapshots, clutter.scatterers)
 
     def links(self, draws: Draws, size: int) -> NarrowbandLinks:

@@ -98,7 +98,7 @@ def fixed_scenes(channel: Channel, part: Part, snapshots: int, size: int | None 
     """The calibration or validation set in chunks. Neither shares a draw with the other or with training."""
     experiment = channel.experiment
     draws = Draws(experiment, part, snapshots)
-    for chunk in _chunks(size or set_size(experiment, snapshots), channel.scene_values(snapshots)):
+    for chunk in chunks(size or set_size(experiment, snapshots), channel.scene_values(snapshots)):
         yield channel.scenes(draws, chunk, snapshots, experiment.max_targets)
 
 
@@ -106,13 +106,12 @@ def fixed_links(channel: Channel, size: int | None = None) -> Iterator[Links]:
     """The validation set of the communication link, in chunks that cut no fade short."""
     experiment = channel.experiment
     draws = Draws(experiment, "validation links")
-    for chunk in _chunks(
-        size or experiment.evaluation.scenes, channel.link_values(), experiment.link.coherence_symbols
-    ):
+    for chunk in chunks(size or experiment.evaluation.scenes, channel.link_values(), experiment.link.coherence_symbols):
         yield channel.links(draws, chunk)
 
 
-def _chunks(total: int, values_each: int, multiple: int = 1) -> list[int]:
+def chunks(total: int, values_each: int, multiple: int = 1) -> list[int]:
+    """The sizes of the pieces in which to work through ``total`` things of so many complex numbers each."""
     size = max(CHUNK_VALUES // values_each, min(LEAST_CHUNK, MAX_VALUES // values_each))
     size = max(size // multiple, 1) * multiple
     return [min(size, total - start) for start in range(0, total, size)]

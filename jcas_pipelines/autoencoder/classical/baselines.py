@@ -57,16 +57,17 @@ def baselines(model: "Model", progress: Progress = silent, scenes: int | None = 
     return pd.concat(tables, ignore_index=True)[["method", *COLUMNS]]
 
 
+def exact_demapper(z: Tensor, kappa: Tensor, signal: Signal) -> Tensor:
+    """The exact log-likelihood ratios of a signal's points."""
+    return exact_llrs(z, kappa, signal.constellation, signal.probabilities)
+
+
 def link_baselines(bench: Bench) -> Iterator[tuple[str, pd.DataFrame]]:
     """The model's own points, Gray PSK and Gray QAM, each on the model's beam and under the exact demapper."""
-
-    def demap(z: Tensor, kappa: Tensor, signal: Signal) -> Tensor:
-        return exact_llrs(z, kappa, signal.constellation)
-
-    yield "exact_demapper", bench.link(demap)
+    yield "exact_demapper", bench.link(exact_demapper)
     for method, points in (("psk", psk), ("qam", qam)):
         signal = Signal(points(bench.channel.experiment.messages), bench.signal.beam)
-        yield method, replace(bench, signal=signal).link(demap)
+        yield method, replace(bench, signal=signal).link(exact_demapper)
 
 
 def baseline_scenes(experiment: Experiment, snapshots: int) -> int:

@@ -29,10 +29,12 @@ def qam(messages: int) -> Tensor:
     return points / points.abs().square().mean().sqrt()
 
 
-def exact_llrs(z: Tensor, kappa: Tensor, constellation: Tensor) -> Tensor:
+def exact_llrs(z: Tensor, kappa: Tensor, constellation: Tensor, probabilities: Tensor | None = None) -> Tensor:
     """ln P(1)/P(0) of each bit, (N, log2 M), from z = κx + n with n ~ CN(0, 1). Deep fades give small values."""
     errors = z - constellation[:, None] * kappa
     distances = (errors * errors.conj()).real
+    if probabilities is not None:
+        distances = distances - probabilities.log()[:, None]
     likelihoods = (distances.detach().amin(0) - distances).clamp(min=-LLR_LIMIT).exp()
     ones = bit_table(len(constellation)).T.to(likelihoods)
     return ((ones @ likelihoods).log() - ((1 - ones) @ likelihoods).log()).T

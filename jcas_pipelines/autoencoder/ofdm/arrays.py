@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from jcas_pipelines.autoencoder.ofdm.settings import Faults, MeasuredArray, OfdmOptions
 
@@ -72,12 +72,35 @@ class Arrays(NamedTuple):
         """The arrays that a channel really has."""
         if options.measured:
             return cls(*map(Antennas.from_measured, options.measured))
-        return cls(Antennas.faulty(count, options.faults), Antennas.faulty(count, options.faults, options.separate_arrays))
+        return cls(
+            Antennas.faulty(count, options.faults), Antennas.faulty(count, options.faults, options.separate_arrays)
+        )
 
     @classmethod
     def ideal(cls, count: int) -> Self:
         """Two arrays without faults."""
         return cls(Antennas.ideal(count), Antennas.ideal(count))
+
+
+class LearnedArrays(nn.Module):
+    """Both arrays as far as a model knows them. They start ideal."""
+
+    positions: Tensor
+    gains: Tensor
+
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        for name, tensor in Antennas.ideal(count)._asdict().items():
+            self.register_buffer(name, tensor.repeat(2, 1))
+
+    def forward(self) -> Arrays:
+        """The arrays."""
+        return Arrays(*map(Antennas, self.positions, self.gains))
+
+    def learn(self, arrays: Arrays) -> None:
+        """Replace them."""
+        self.positions.copy_(torch.stack([array.positions for array in arrays]))
+        self.gains.copy_(torch.stack([array.gains for array in arrays]))
 
 
 def field_sines(antennas: int) -> Tensor:

@@ -17,11 +17,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from jcas_pipelines.autoencoder.ofdm.arrays import Antennas, phasors
+from jcas_pipelines.autoencoder.ofdm.arrays import Antennas, Arrays, phasors
 from jcas_pipelines.autoencoder.ofdm.search import OVERSAMPLING, Search, over_level
-from jcas_pipelines.autoencoder.ofdm.window import REACH_CELLS, Matched, Window, power
+from jcas_pipelines.autoencoder.ofdm.settings import REACH_CELLS
+from jcas_pipelines.autoencoder.ofdm.window import Matched, Window, power
 from jcas_pipelines.errors import InputError
-from jcas_pipelines.progress import Progress, silent
 
 FIRST_TURNS, LATER_TURNS, SEARCHES = 12, 2, 2
 SURE = 20.0  # a gain that noise gives in one scene of 100,000
@@ -35,6 +35,8 @@ LABEL_CELLS = 0.05  # the error of a strong target's sine
 SENDING_PRIORS = (0.1, 1.0, 0.15)  # deviations of log gain, phase (rad) and position (wavelengths) before any echo
 SENDING_FLOORS = (1.0, 0.5, 0.3, 0.2, 0.1, 0.05, 0.03, 0.02)  # nulls are taken to be this shallow, in turn
 SENDING_STEPS = 4  # at each floor
+OUTLIER = 8.0  # an echo this far over its expected energy is a larger target, and says no more of the beam
+SAME_ARRAY_NATS = 0.05  # for each echo; another array's phase errors of ±90° cost ten times as much
 
 
 class Sightings(NamedTuple):
@@ -51,28 +53,29 @@ class Sightings(NamedTuple):
 
 
 def receiving_array(
-    window: Window, chunks: Sequence[Matched], targets: int, labels: Tensor | None = None, progress: Progress = silent
-) -> Antennas:
-    """The array that received the echoes. ``labels`` (N, any) are angles of their targets, NaN where unknown."""
+    window: Window, chunks: Sequence[Matched], targets: int, labels: Tensor | None = None
+) -> tuple[Antennas, Sightings]:
+    """The array that received the echoes, and what it sees. ``labels`` (N, any) are targets' angles, or NaN."""
     vectors = torch.cat([_strongest_cells(window, matched) for matched in chunks])
     antennas = vectors.shape[1]
     vectors = vectors[power(vectors).mean(1) > 2 + 8 / math.sqrt(antennas)]
     array, _ = _alternate(window, Antennas.ideal(antennas), vectors, FIRST_TURNS)
-    for done in range(SEARCHES):
-        progress("array calibration", done, SEARCHES)
-        seen = sightings(window, array, chunks, targets)
+    for _ in range(SEARCHES):
+        seen = _sightings(window, array, chunks, targets)
         strong = seen.gains > STRONG + 4 * math.sqrt(antennas)
         array, sines = _alternate(window, array, _strongest_streams(seen.vectors[strong]), LATER_TURNS)
-    progress("array calibration", SEARCHES, SEARCHES)
     if sines.std() < MIN_SPREAD * (window.high - window.low)[0]:
         raise InputError(
             "The strong echoes come from nearly one direction, which says nothing of the antennas' positions. "
             "Record targets across the radar sector."
         )
-    return _anchored(window, array, sines, None if labels is None else labels[seen.scenes[strong]].double().sin())
+    known = None if labels is None else labels[seen.scenes[strong]].double().sin()
+    stretch, turn = _anchor(window, array, sines, known)
+    seen.places[:, 0] = stretch * seen.places[:, 0] + turn
+    return _regauged(array, stretch, turn), seen
 
 
-def sightings(window: Window, array: Antennas, chunks: Sequence[Matched], targets: int) -> Sightings:
+def _sightings(window: Window, array: Antennas, chunks: Sequence[Matched], targets: int) -> Sightings:
     """The targets that an array finds beyond doubt."""
     search, parts, start = Search(window, array, REACH_CELLS), [], 0
     for matched in chunks:
@@ -103,9 +106,7 @@ def sending_array(window: Window, receiving: Antennas, seen: Sightings, beams: T
     threshold, and the targets that were missed bias nothing. Fisher scoring maximises that likelihood.
     """
     sines, antennas = seen.places[:, 0], len(receiving.positions)
-    along = (seen.vectors @ receiving.response(sines).conj()[..., None])[..., 0]
-    excess = (power(along).sum(1) / power(receiving.gains).sum() - SURE).relu()
-    spreading = window.coordinates(seen.places)[:, 1].clamp(min=float(window.cell[1])) ** -4
+    excess, spreading = _strengths(window, receiving, seen)
     nominal, middle = Antennas.ideal(antennas), sines.mean()
     terms = nominal.response(sines)[..., None] * beams[seen.scenes]
     lever = 2 * math.pi * (sines - middle)[:, None]
@@ -121,11 +122,30 @@ def sending_array(window: Window, receiving: Antennas, seen: Sightings, beams: T
             mean = 1 + scale * (power(field).sum(1) + floor)
             share = (each @ field.conj()[..., None])[..., 0] * (2 * scale / mean)[:, None]
             slopes = torch.cat([share.real, -share.imag, -share.imag * lever, (1 - 1 / mean)[:, None]], 1)
-            surprise = (excess / mean).clamp(max=8) - 1  # beyond that, a target that is larger than the others
+            surprise = (excess / mean).clamp(max=OUTLIER) - 1
             values += torch.linalg.solve(slopes.T @ slopes + precision.diag(), slopes.T @ surprise - precision * values)
     log_gains, phases, shifts = values[:-1].view(3, -1)
     gains = (log_gains - log_gains.mean()).exp() * phasors(phases - 2 * math.pi * middle * shifts)
     return Antennas(nominal.positions + shifts - shifts.mean(), gains)
+
+
+def sent_by_same_array(window: Window, arrays: Arrays, seen: Sightings, beam: Tensor) -> bool:
+    """Whether the echoes' strengths allow that the receiving array sent ``beam`` (K, U), and not the sending one."""
+    excess, spreading = _strengths(window, arrays.receiving, seen)
+
+    def likelihood(array: Antennas) -> Tensor:
+        lit = power(array.response(seen.places[:, 0]) @ beam.to(torch.complex128)).sum(1) + SENDING_FLOORS[-1]
+        mean = 1 + lit * spreading * (excess / (lit * spreading)).median() / math.log(2)
+        return -(mean.log() + (excess / mean).clamp(max=OUTLIER)).mean()
+
+    return bool(likelihood(arrays.receiving) > likelihood(arrays.sending) - SAME_ARRAY_NATS)
+
+
+def _strengths(window: Window, receiving: Antennas, seen: Sightings) -> tuple[Tensor, Tensor]:
+    """(E,) each: the echoes' energies over the threshold of a sighting, and 1/R⁴."""
+    along = (seen.vectors @ receiving.response(seen.places[:, 0]).conj()[..., None])[..., 0]
+    ranges = window.coordinates(seen.places)[:, 1].clamp(min=float(window.cell[1]))
+    return (power(along).sum(1) / power(receiving.gains).sum() - SURE).relu(), ranges**-4
 
 
 def _require(echoes: int) -> None:
@@ -156,7 +176,9 @@ def _alternate(window: Window, array: Antennas, vectors: Tensor, turns: int) -> 
         steering = array.response(sines)
         amplitudes = (vectors * steering.conj()).sum(1) / power(array.gains).sum()
         weights = 1 / power(vectors - amplitudes[:, None] * steering).mean(1).clamp(min=1)
-        unturned = (vectors * phasors(-2 * math.pi * sines[:, None] * array.positions)).T * (weights * amplitudes.conj())
+        unturned = (vectors * phasors(-2 * math.pi * sines[:, None] * array.positions)).T * (
+            weights * amplitudes.conj()
+        )
         shifts = _peaks(unturned, sines - sines.mean(), -POSITION_REACH, POSITION_REACH)
         gains = (unturned * phasors(-2 * math.pi * shifts[:, None] * sines)).sum(1)
         array, sines = _nearest_nominal(Antennas(array.positions + shifts, gains / gains.abs().mean()), sines)
@@ -191,14 +213,15 @@ def _nearest_nominal(array: Antennas, sines: Tensor) -> tuple[Antennas, Tensor]:
     return _regauged(array, stretch, turn), stretch * sines + turn
 
 
-def _anchored(window: Window, array: Antennas, sines: Tensor, labels: Tensor | None) -> Antennas:
-    """Correct the stretch and the turn, as far as the size of the faults lets them differ from the nominal ones."""
+def _anchor(window: Window, array: Antennas, sines: Tensor, labels: Tensor | None) -> tuple[Tensor, Tensor]:
+    """The stretch and the turn that labels or the sector's edges call for, as far as the faults' size allows."""
     cell, gaps = float(window.cell[0]), array.positions.diff()
     turn_variance = array.gains.angle().var() / (2 * math.pi * array.positions).square().sum()
     prior = torch.stack([(2 * gaps - 1).square().mean() / len(gaps), turn_variance]) + 1e-12
     if labels is None:
-        seen, deviation = sines.quantile(sines.new_tensor([EDGE_SHARE, 1 - EDGE_SHARE])), EDGE_CELLS * cell
-        errors = torch.stack([window.low[0], window.high[0]]) - seen
+        edges = sines.new_tensor([EDGE_SHARE, 1 - EDGE_SHARE])
+        seen, deviation = sines.quantile(edges), EDGE_CELLS * cell
+        errors = window.low[0].lerp(window.high[0], edges) - seen
     else:
         offsets = (labels - sines[:, None]).nan_to_num(math.inf)
         errors = offsets.gather(1, offsets.abs().argmin(1, keepdim=True))[:, 0]
@@ -210,5 +233,5 @@ def _anchored(window: Window, array: Antennas, sines: Tensor, labels: Tensor | N
     design, errors = torch.stack([seen, torch.ones_like(seen)], 1) / deviation, errors / deviation
     change = torch.linalg.solve(design.T @ design + (1 / prior).diag(), design.T @ errors)
     if labels is None and errors @ (errors - design @ change) > EDGE_GATE:
-        return array
-    return _regauged(array, 1 + change[0], change[1])
+        change.zero_()
+    return 1 + change[0], change[1]

@@ -12,7 +12,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from jcas_pipelines.autoencoder.ofdm.arrays import Antennas
-from jcas_pipelines.autoencoder.ofdm.window import REACH_CELLS, Matched, Window, power
+from jcas_pipelines.autoencoder.ofdm.settings import REACH_CELLS
+from jcas_pipelines.autoencoder.ofdm.window import Matched, Window, power
 
 OVERSAMPLING = (3, 3, 3)  # a peak between grid points loses at most 0.4 dB an axis
 MAX_STEPS = 30  # two strong targets within one cell need about 20; most scenes need 2
@@ -146,7 +147,9 @@ class Search:
             better = gained > 0
             for kept, new in zip((places, *fit), (tried, *there), strict=True):
                 kept[rows[better]] = new[better]
-            damping[rows] = torch.where(better, damping[rows] / DAMPING_FACTOR, damping[rows].clamp(min=0.1) * DAMPING_FACTOR)
+            damping[rows] = torch.where(
+                better, damping[rows] / DAMPING_FACTOR, damping[rows].clamp(min=0.1) * DAMPING_FACTOR
+            )
             rows = rows[~better | (gained > SETTLED)]
         return places, fit
 

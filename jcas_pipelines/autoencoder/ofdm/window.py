@@ -2,7 +2,7 @@
 
 The search needs only sums such as Σₛ yₛ·x̄ₛ·exp(−jωₛR) and Σₛ |xₛ|²·exp(−jωₛ(R − R′)). While R stays within a window,
 exp(jωₛR) is a smooth function of s, which a few subcarriers interpolate: exp(jωₛR) = Σ_q W_sq·exp(jω_q·R). Moving W
-onto the data leaves the same sums over those few nodes, 46 in place of 256 in the ``ofdm`` preset, for any symbols.
+onto the data leaves the same sums over those few nodes, 50 in place of 256 in the ``ofdm`` preset, for any symbols.
 """
 
 import functools
@@ -15,9 +15,8 @@ import torch
 from torch import Tensor
 
 from jcas_pipelines.autoencoder.ofdm.arrays import Antennas, phasors
-from jcas_pipelines.autoencoder.ofdm.settings import OfdmOptions
+from jcas_pipelines.autoencoder.ofdm.settings import REACH_CELLS, OfdmOptions
 
-REACH_CELLS = 1.5  # how far an estimate may leave the window, in resolution cells
 INTERPOLATION_ERROR = 1e-7  # of an amplitude, as small as the rounding of the echoes
 
 
