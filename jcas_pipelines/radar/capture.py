@@ -1,6 +1,5 @@
-"""A capture: a folder with ``site.yaml``, one file of points per radar and optionally ``truth.csv``."""
+"""A capture: a folder with ``site.yaml``, one file of points per radar and optionally ``truth.csv``, on one clock."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -14,16 +13,18 @@ from jcas_pipelines.csv_output import csv_writer, write_csv
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress, silent
 from jcas_pipelines.radar.clock import Clock
-from jcas_pipelines.radar.frame import points_table
+from jcas_pipelines.radar.contents import SITE_FILE, TRUTH_FILE, read_contents
+from jcas_pipelines.radar.formats.columns import LENGTHS
+from jcas_pipelines.radar.formats.source import Options
+from jcas_pipelines.radar.frame import from_ros_axes, points_table
 from jcas_pipelines.radar.parallel import side_by_side
 from jcas_pipelines.radar.radar_file import EXPORT_COLUMNS, RadarFile, table_slices
-from jcas_pipelines.radar.site import Radar, Site, read_site, write_site
-from jcas_pipelines.radar.ti import Profile, read_profile
+from jcas_pipelines.radar.site import Radar, Site, write_site
+from jcas_pipelines.radar.ti import read_profile
 from jcas_pipelines.radar.truth import TRUTH_COLUMNS, read_truth
 
-SITE_FILE = "site.yaml"
-SITE_SUFFIXES = (".yaml", ".yml")
-TRUTH_FILE = "truth.csv"
+BODY_HEIGHT_M = 1.0  # the middle of the points on somebody who walks
+HEIGHTS_M = (0.3, 3.0)  # between which a level radar is mounted
 MAX_UPDATES = 50_000_000
 MAX_UPDATES_PER_FRAME = 100  # beyond FREE_UPDATES, a capture that is nearly all pause has a wrong time in it
 FREE_UPDATES = 1_000_000
@@ -34,20 +35,19 @@ MAX_SEPARATION_S = 600.0  # files further apart than this are not on one clock
 class Capture:
     """The recordings of one site, on one clock. Opening it reads and checks every file, once."""
 
-    def __init__(self, path: Path, progress: Progress = silent) -> None:
-        self.site, self.files = _contents(path)
-        self._site_file = site_file = self.files[0]
-        self.folder = folder = site_file.parent
-        for radar in self.site.radars:
-            for field, name in radar.named_files().items():
-                if not os.path.lexists(folder / name):
-                    cause = f"{name!r} is not in the folder. Add it, or correct the name"
-                    raise _fault(site_file, radar, field, cause)
-        self.profiles = tuple(read_profile(folder / radar.cfg) if radar.cfg else None for radar in self.site.radars)
-        self.site = self.site.with_profiles(self.profiles)
-        self.truth = read_truth(truth) if (truth := _truth_file(folder, self.site)) else None
-        reads = [partial(self._read, *radar) for radar in zip(self.site.radars, self.profiles, strict=True)]
+    def __init__(self, path: Path, progress: Progress = silent, site: Site | None = None) -> None:
+        self.path = path
+        self._contents = contents = read_contents(path, site)
+        self.folder, self.site_file, self.files = contents.folder, contents.site_file, contents.files
+        self.site, self.assumed, folder = contents.site, contents.assumed, contents.folder
+        contents.check_complete()
+        self.truth = read_truth(contents.truth) if contents.truth else None
+        reads = [partial(self._read, radar) for radar in self.site.radars]
         self._recordings, self._clocks = zip(*side_by_side(reads, "reading", progress), strict=True)
+        self.profiles = tuple(recording.source.profile for recording in self._recordings)
+        self.site = self.site.with_profiles(self.profiles)
+        if contents.height_unknown:
+            self._estimate_height()
 
         timed = [clock for clock in self._clocks if len(clock.times)]
         names = ", ".join(str(radar.file) for radar in self.site.radars)
@@ -56,7 +56,7 @@ class Capture:
         periods = [clock.period for clock in sorted(timed, key=lambda clock: -len(clock.times)) if clock.period]
         if not periods:
             raise InputError(
-                f"{folder}: the times in {names} show no frame period. Add frame_period_s to {site_file.name}."
+                f"{folder}: the times in {names} show no frame period. Add frame_period_s to {contents.site_name}."
             )
         # The fastest radar sets the pace. Of nearly equal periods a stated one is best, then the longest file's.
         stated = [recording.period for recording in self._recordings if recording.period in periods]
@@ -104,15 +104,15 @@ class Capture:
             for radar, recording, clock in zip(self.site.radars, self._recordings, self._clocks, strict=True)
         )
 
-    def _read(self, radar: Radar, profile: Profile | None, progress: Progress) -> tuple[RadarFile, Clock]:
-        path, times = self.folder / str(radar.file), self.folder / radar.times if radar.times else None
-        recording = RadarFile(path, profile, radar.frame_period_s, radar.layout, times, progress)
+    def _read(self, radar: Radar, progress: Progress) -> tuple[RadarFile, Clock]:
+        recording = open_radar_file(self.folder, radar, progress)
+        path = recording.path
         recording.check_order()
         clock = recording.clock()
         if clock is None:
             raise InputError(
                 f"{path}: no usable time ({recording.stamps.note}), and the site gives no frame period. "
-                f"Add frame_period_s or cfg to radar {radar.name!r} in {self._site_file.name}."
+                f"Add frame_period_s or cfg to radar {radar.name!r} in {self._contents.site_name}."
             )
         if not recording.framed and recording.edges[-1]:
             raise InputError(f"{path}: nothing tells its frames apart. Add a column 'frame' or 'time'.")
@@ -123,19 +123,31 @@ class Capture:
                     f"it is {radar.frame_period_s:g}, but {radar.file} has a frame every {interval:.2g} s. "
                     "Give the period in seconds, not a rate or milliseconds, or leave it out"
                 )
-                raise _fault(self._site_file, radar, "frame_period_s", cause)
+                raise self._contents.fault(radar, "frame_period_s", cause)
         return recording, clock._replace(times=clock.times + radar.clock_offset_s)
 
     def _points(self, index: int, first: int, last: int) -> np.ndarray:
         radar, points = self.site.radars[index], self._recordings[index].points(first, last)
-        if radar.axes == "ros":  # X forward and Y to the left
-            points = points[:, [1, 0, 2, 3, 4]] * np.array([-1, 1, 1, 1, 1], np.float32)
+        if radar.axes == "ros" and not self._recordings[index].source.ros_axes:
+            points = from_ros_axes(points)
         if radar.doppler_scale != 1:  # 0 discards it: a Doppler of 0 would say that nothing moves
             points = points * np.array([1, 1, 1, radar.doppler_scale or np.nan, 1], np.float32)
         if np.isnan(points[:, 2]).any():  # a file without heights lies in the radar's plane
             points = points.copy()
             points[:, 2] = np.nan_to_num(points[:, 2])
         return points
+
+    def _estimate_height(self) -> None:
+        """The height of a lone radar that no site or profile places, from what moves in front of it."""
+        (radar,), (recording,) = self.site.radars, self._recordings
+        frames = np.unique(np.linspace(0, len(recording.numbers), 1000, endpoint=False).astype(int))
+        points = np.concatenate([self._points(0, frame, min(frame + 1, len(recording.numbers))) for frame in frames])
+        moving = points[np.abs(points[:, 3]) > 0]
+        heights = (moving if len(moving) else points)[:, :3] @ radar.rotation()[2]
+        height = round(float(np.clip(BODY_HEIGHT_M - (np.median(heights) if len(heights) else 0), *HEIGHTS_M)), 1)
+        radar = radar.model_copy(update={"position": (0.0, 0.0, height)})
+        self.site = self.site.model_copy(update={"radars": (radar,)})
+        self.assumed += (f"No position is given, so the radar is at x = y = 0, and by its points {height:g} m high.",)
 
     def _check_spans(self) -> None:
         """Refuse files that are not on one clock, and times that would make absurdly many updates."""
@@ -147,7 +159,7 @@ class Capture:
                 raise InputError(
                     f"{self.folder}: the radars are not on one clock: {radars[0][0].file} starts at {start:.3f} s and "
                     f"{radar.file} at {times[0]:.3f} s. If they started together, add {times[0] - start:.3f} to the "
-                    f"clock_offset_s of radar {radars[0][0].name!r} in {self._site_file.name}."
+                    f"clock_offset_s of radar {radars[0][0].name!r} in {self._contents.site_name}."
                 )
             end = max(end, times[-1])
         limit = min(MAX_UPDATES, max(FREE_UPDATES, MAX_UPDATES_PER_FRAME * sum(len(times) for _, times in radars)))
@@ -168,14 +180,24 @@ class Capture:
                 )
 
 
-def open_capture(path: str | Path, progress: Progress = silent) -> Capture:
-    """Read a capture, given its folder, or a YAML file in that folder to take as its site."""
-    return Capture(Path(path), progress)
+def open_capture(path: str | Path, progress: Progress = silent, site: Site | None = None) -> Capture:
+    """Read a capture, given its folder, a YAML file in that folder to take as its site, or one radar's recording.
+
+    ``site`` takes the place of what the site file says.
+    """
+    return Capture(Path(path), progress, site)
 
 
 def capture_files(path: Path) -> list[Path]:
-    """The files of a capture, its site first, whether or not those that it names exist yet. Reads no points."""
-    return _contents(path)[1]
+    """The files of a capture, any site file first, whether or not those that it names exist yet. Reads no points."""
+    return read_contents(path).files
+
+
+def open_radar_file(folder: Path, radar: Radar, progress: Progress = silent, tracks: bool = False) -> RadarFile:
+    """The file of a capture's radar, read as the site says."""
+    profile, times = read_profile(folder / radar.cfg) if radar.cfg else None, radar.times and folder / radar.times
+    options = Options(radar.format, profile, radar.layout, times or None, radar.topic, LENGTHS[radar.units], tracks)
+    return RadarFile(folder / str(radar.file), options, radar.frame_period_s, progress)
 
 
 def write_capture(folder: Path, site: Site, tables: Iterable[pd.DataFrame], truth: pd.DataFrame | None = None) -> None:
@@ -184,8 +206,8 @@ def write_capture(folder: Path, site: Site, tables: Iterable[pd.DataFrame], trut
     taken = {name.lower() for name in names} - {"truth", "con", "prn", "aux", "nul"}
     if len(taken) < len(names) or not all(re.fullmatch(r"(?i)(?!com\d|lpt\d)\w[\w-]*", name, re.A) for name in names):
         names = [f"radar{index + 1}" for index in range(len(names))]  # some name would not do as a file's
-    unused = dict.fromkeys(("times", "cfg", "layout", "command_port", "data_port"))
-    unused |= {"axes": "ti", "doppler_scale": 1.0}
+    unused = dict.fromkeys(("format", "topic", "times", "cfg", "layout", "command_port", "data_port"))
+    unused |= {"axes": "ti", "units": "m", "doppler_scale": 1.0}
     radars = [
         r.model_copy(update={"file": f"{name}.csv", **unused}) for r, name in zip(site.radars, names, strict=True)
     ]
@@ -198,45 +220,3 @@ def write_capture(folder: Path, site: Site, tables: Iterable[pd.DataFrame], trut
     if truth is not None:
         write_csv([truth], folder / TRUTH_FILE, TRUTH_COLUMNS)
     write_site(site.model_copy(update={"radars": tuple(radars)}), folder / SITE_FILE)
-
-
-def _contents(path: Path) -> tuple[Site, list[Path]]:
-    """The site and the files, all of which lie inside the site file's folder."""
-    site_file = path if path.suffix.lower() in SITE_SUFFIXES and not path.is_dir() else path / SITE_FILE
-    if not site_file.is_file():
-        what = f"there is no {SITE_FILE} in it" if path.is_dir() else "not a folder" if path.exists() else "not found"
-        raise InputError(f"{path}: {what}. A capture is a folder with {SITE_FILE} and one file per radar.")
-    folder = site_file.parent
-    files = [_inside(folder, site_file)]
-    site = read_site(site_file)
-    for radar in site.radars:
-        if radar.file is None:
-            ported = radar.data_port or radar.command_port
-            remedy = (
-                "A capture never opens a port: record this site with 'jcas record'" if ported else "Name its points"
-            )
-            raise _fault(site_file, radar, "file", f"missing. {remedy}")
-        for field, name in radar.named_files().items():
-            files.append(_inside(folder, folder / name, f"{site_file}: radar {radar.name!r}: {field}: {name!r}"))
-    if truth := _truth_file(folder, site):
-        files.append(_inside(folder, truth))
-    return site, list(dict.fromkeys(files))
-
-
-def _truth_file(folder: Path, site: Site) -> Path | None:
-    named = {radar.file for radar in site.radars}
-    return max(
-        (path for path in folder.iterdir() if path.name.lower() == TRUTH_FILE and path.name not in named), default=None
-    )
-
-
-def _inside(folder: Path, path: Path, label: str | None = None) -> Path:
-    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
-        raise InputError(f"{label or path} leads outside the capture's folder. Copy the file itself into the folder.")
-    if os.path.lexists(path) and not path.is_file():
-        raise InputError(f"{label or path} is not a regular file. Put the file itself in the folder.")
-    return path
-
-
-def _fault(site_file: Path, radar: Radar, field: str, cause: str) -> InputError:
-    return InputError(f"{site_file}: radar {radar.name!r}: {field}: {cause}.")

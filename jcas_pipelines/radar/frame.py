@@ -32,11 +32,30 @@ class Frame(NamedTuple):
     points: np.ndarray  # float32 (n, 5) as POINT_COLUMNS, in the radar's own axes; NaN for unknown Doppler or SNR
 
 
-def possible(points: np.ndarray) -> np.ndarray:
-    """Which of the (n, 5) points a radar can have measured. Doppler and SNR may be unknown, but not absurd."""
+def possible(points: np.ndarray, flat: bool = False) -> np.ndarray:
+    """Which of the (n, 5) points a radar can have measured. Doppler and SNR may be unknown, but not absurd.
+
+    So may the height, if the points are from a ``flat`` file.
+    """
     x, y, z, doppler, snr = points.T
+    z = np.nan_to_num(z) if flat else z
     with np.errstate(all="ignore"):
         return (x * x + y * y + z * z <= MAX_RANGE_M**2) & ~(np.abs(doppler) > MAX_SPEED_MPS) & ~np.isinf(snr)
+
+
+def from_ros_axes(points: np.ndarray) -> np.ndarray:
+    """Points with X forward and Y to the left, in TI's axes."""
+    return np.float32(0) + points[:, [1, 0, 2, 3, 4]] * np.array([-1, 1, 1, 1, 1], np.float32)  # 0 + -0 is 0
+
+
+def rotation(yaw_deg: float, tilt_deg: float, roll_deg: float = 0.0) -> np.ndarray:
+    """The (3, 3) matrix R of ``room = R @ own + position``: roll about y, tilt about x, then yaw about z."""
+    angles = np.radians([yaw_deg, -tilt_deg, roll_deg])
+    (cz, cx, cy), (sz, sx, sy) = np.cos(angles), np.sin(angles)
+    yaw = np.array([[cz, -sz, 0], [sz, cz, 0], [0, 0, 1]])
+    tilt = np.array([[1, 0, 0], [0, cx, -sx], [0, sx, cx]])
+    roll = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
+    return yaw @ tilt @ roll
 
 
 def points_table(

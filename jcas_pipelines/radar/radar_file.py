@@ -1,4 +1,4 @@
-"""One radar's file, raw or CSV, read once: an index of its frames in memory, and its points in a spool."""
+"""One radar's file, read once: an index of its frames in memory, and its points in a spool."""
 
 import tempfile
 import threading
@@ -19,13 +19,10 @@ from jcas_pipelines.radar.clock import (
     stamped_clock,
     usable_stamps,
 )
-from jcas_pipelines.radar.formats.blocks import read_head
+from jcas_pipelines.radar.formats.detection import open_source
 from jcas_pipelines.radar.formats.grouping import group
-from jcas_pipelines.radar.formats.points import CsvSource
-from jcas_pipelines.radar.formats.raw import RawSource
-from jcas_pipelines.radar.formats.source import Source
-from jcas_pipelines.radar.frame import POINT_COLUMNS, points_table
-from jcas_pipelines.radar.ti import MAGIC, Profile
+from jcas_pipelines.radar.formats.source import Options
+from jcas_pipelines.radar.frame import MAX_RANGE_M, POINT_COLUMNS, points_table
 
 EXPORT_COLUMNS = ("frame", "time", *POINT_COLUMNS)
 MAX_FRAMES = 20_000_000
@@ -37,20 +34,14 @@ _POINT_BYTES = 20
 
 
 class RadarFile:
-    """The frames of a file. ``period`` overrides the profile's; ``times`` holds a raw file's arrival times."""
+    """The frames of a file, or of a folder that is one recording. ``period`` overrides the profile's."""
 
     def __init__(
-        self,
-        path: Path,
-        profile: Profile | None = None,
-        period: float | None = None,
-        layout: str | None = None,
-        times: Path | None = None,
-        progress: Progress = silent,
+        self, path: Path, options: Options | None = None, period: float | None = None, progress: Progress = silent
     ) -> None:
         self.path = path
-        self.period = period or (profile.frame_period_s if profile else None)
-        self.source = _open_source(path, layout, profile, times)
+        self.source = open_source(path, options or Options())
+        self.period = period or (self.source.profile.frame_period_s if self.source.profile else None)
         self._spool = tempfile.SpooledTemporaryFile(SPOOL_MEMORY_BYTES)  # noqa: SIM115 (it lives as long as we do)
         self._lock = threading.Lock()
         weakref.finalize(self, self._spool.close)
@@ -62,6 +53,7 @@ class RadarFile:
                 f"{path}: a frame has over {MAX_FRAME_POINTS:,} points, which is the limit. "
                 "Check that a column 'frame' or 'time' tells the frames apart."
             )
+        self._check_what_was_left_out()
         self._steps = counter_steps(self.numbers, self.period)
         self.stamps = usable_stamps(index.stamps, self._steps, self.period, self.source.in_seconds)
         if index.counts_rows:
@@ -84,7 +76,7 @@ class RadarFile:
         """Refuse rows that were sorted by something other than time, which would pass for endless restarts."""
         order = self.numbers if self.counted or self.stamps.seconds is None else self.stamps.seconds
         back = np.count_nonzero(np.diff(order) < 0)
-        if back > max(2, 0.35 * len(order)) and not isinstance(self.source, RawSource):
+        if back > max(2, 0.35 * len(order)) and not self.source.from_board:
             raise InputError(f"{self.path}: the rows are not in the order of recording. Sort them by time or frame.")
 
     def points(self, first: int, last: int) -> np.ndarray:
@@ -95,9 +87,9 @@ class RadarFile:
         return np.frombuffer(data, np.float32).reshape(-1, 5)
 
     def export(self, empty_frames: bool = False, progress: Progress = silent) -> Iterator[pd.DataFrame]:
-        """Tables with ``EXPORT_COLUMNS``. A CSV file's own times are passed on unrepaired; what is unknown is NaN."""
+        """Tables with ``EXPORT_COLUMNS``. A table's own times are passed on unrepaired; what is unknown is NaN."""
         times = self.stamps.seconds
-        if times is None or isinstance(self.source, RawSource):
+        if times is None or self.source.from_board:
             times = found.times if (found := self.clock()) else np.full(len(self.numbers), np.nan)
         sizes = np.diff(self.edges)
         for part in table_slices(sizes):
@@ -106,6 +98,21 @@ class RadarFile:
             points = self.points(part.start, part.stop)
             yield points_table(np.zeros(len(kept)), self.numbers[kept], times[kept], sizes[kept], points, [""])
             progress("writing", part.stop, len(sizes))
+
+    def _check_what_was_left_out(self) -> None:
+        source, kept = self.source, int(self.edges[-1])
+        if source.radars and not any(source.radars.values()):
+            raise InputError(
+                f"{self.path}: it has no topic or radar {source.options.topic!r}. "
+                f"Choose from {', '.join(source.radars)[:300]}."
+            )
+        if source.losses.points_dropped > kept and not source.from_board:
+            raise InputError(
+                f"{self.path}: {source.losses.points_dropped:,} of {source.losses.points_dropped + kept:,} points "
+                f"lack a coordinate, lie over {MAX_RANGE_M:g} m away or are impossibly fast. If the file is not in "
+                "metres and m/s, add the unit to each column's name, as in 'x [mm]', or give the radar 'units: cm' or "
+                "'units: mm' in site.yaml."
+            )
 
     def _read(self, progress: Progress) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         numbers, stamps, sizes = bytearray(), bytearray(), bytearray()  # these grow in place
@@ -127,14 +134,3 @@ def table_slices(sizes: np.ndarray) -> Iterator[slice]:
         last = first + max(1, int(np.searchsorted(rows, TABLE_ROWS, "right")))
         yield slice(first, last)
         first = last
-
-
-def _open_source(path: Path, layout: str | None, profile: Profile | None, times: Path | None) -> Source:
-    head = read_head(path, 1 << 16)
-    named_text = {".csv", ".tsv"} & {suffix.lower() for suffix in path.suffixes}
-    binary = b"\0" in head or len(head.decode(errors="ignore")) < 0.8 * len(head)
-    if MAGIC in head or (not named_text and (binary or layout or times or not head)):
-        return RawSource(path, layout, profile, times)
-    if layout or times:
-        raise InputError(f"{path}: 'layout' and 'times' are for raw recordings, and this is a CSV file. Remove them.")
-    return CsvSource(path)

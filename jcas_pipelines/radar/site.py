@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.files import atomic
-from jcas_pipelines.radar.frame import MAX_PERIOD_S, MAX_SPEED_MPS, MIN_PERIOD_S
+from jcas_pipelines.radar.frame import MAX_PERIOD_S, MAX_SPEED_MPS, MIN_PERIOD_S, rotation
 from jcas_pipelines.radar.ti.layouts import layout_named
 from jcas_pipelines.radar.ti.profile import Profile
 from jcas_pipelines.settings import Settings, read_yaml, validate
@@ -57,10 +57,13 @@ class Radar(Settings):
     frame_period_s: Annotated[float, Field(ge=MIN_PERIOD_S, le=MAX_PERIOD_S)] | None = None
     neighbours: tuple[str, ...] | None = None
     file: Text | None = None
+    format: Text | None = None
+    topic: Text | None = None
     times: Text | None = None
     cfg: Text | None = None
     layout: str | None = None
     axes: Literal["ti", "ros"] = "ti"
+    units: Literal["m", "cm", "mm"] = "m"
     doppler_scale: Annotated[float, Field(ge=-100, le=100)] = 1.0
     doppler_limit_mps: Annotated[float, Field(ge=0.05, le=MAX_SPEED_MPS)] | None = None  # speeds alias beyond ± this
     command_port: Text | None = None
@@ -75,13 +78,8 @@ class Radar(Settings):
         return name
 
     def rotation(self) -> np.ndarray:
-        """The (3, 3) matrix R of ``room = R @ own + position``: roll about y, tilt about x, then yaw about z."""
-        angles = np.radians([self.yaw_deg, -self.tilt_deg, self.roll_deg])
-        (cz, cx, cy), (sz, sx, sy) = np.cos(angles), np.sin(angles)
-        yaw = np.array([[cz, -sz, 0], [sz, cz, 0], [0, 0, 1]])
-        tilt = np.array([[1, 0, 0], [0, cx, -sx], [0, sx, cx]])
-        roll = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
-        return yaw @ tilt @ roll
+        """The (3, 3) matrix R of ``room = R @ own + position``."""
+        return rotation(self.yaw_deg, self.tilt_deg, self.roll_deg)
 
     def named_files(self) -> dict[str, str]:
         """The files that this radar names, by field."""
@@ -132,6 +130,7 @@ class Site(Settings):
     version: Literal[1] = 1
     room: Room | None = None
     radars: tuple[Radar, ...]
+    checks: Literal["enforce", "report"] = "enforce"
     zones: Annotated[tuple[Zone, ...], Field(max_length=MAX_ZONES)] = ()
     lines: Annotated[tuple[Line, ...], Field(max_length=MAX_ZONES)] = ()
 
@@ -182,10 +181,16 @@ def read_site(path: Path) -> Site:
 
 
 def write_site(site: Site, path: Path) -> None:
-    """Write a site file atomically, leaving out defaults other than the yaw and a clock offset that was set."""
+    """Write a site file atomically, leaving out defaults other than the yaw and a tilt or clock offset that was set."""
     content = {key: value for key, value in site.model_dump(mode="json", exclude_none=True).items() if value}
+    if site.checks == "enforce":
+        del content["checks"]
     for radar, fields in zip(site.radars, content["radars"], strict=True):
-        kept = {"yaw_deg", *radar.model_dump(exclude_defaults=True), *(radar.model_fields_set & {"clock_offset_s"})}
+        kept = {
+            "yaw_deg",
+            *radar.model_dump(exclude_defaults=True),
+            *(radar.model_fields_set & {"clock_offset_s", "tilt_deg"}),
+        }
         for field in fields.keys() - kept:
             del fields[field]
     with atomic(path) as temporary:

@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.radar.clock import from_epoch_units
-from jcas_pipelines.radar.formats.csv_table import BLANKS, Table
+from jcas_pipelines.radar.formats.csv_table import CsvTable
 from jcas_pipelines.radar.formats.dates import TIME_MEANINGS, TimeColumn
+from jcas_pipelines.radar.formats.table import BLANKS
 from jcas_pipelines.radar.site import MAX_EXTENT_M
 
 TRUTH_COLUMNS = ("time", "target", "x", "y")
@@ -17,7 +18,7 @@ TRUTH_COLUMNS = ("time", "target", "x", "y")
 
 def read_truth(path: Path) -> pd.DataFrame:
     """``TRUTH_COLUMNS`` in time order. Targets that are not whole numbers are numbered from 1 as they appear."""
-    table = Table(path, [("time", "x", "y"), ("year", "x", "y")], ("target", *TIME_MEANINGS))
+    table = CsvTable(path, [("time", "x", "y"), ("year", "x", "y")], ("target", *TIME_MEANINGS))
     times = TimeColumn(table)
     targets: list[str] = []
     parts = [np.empty((3, 0))]

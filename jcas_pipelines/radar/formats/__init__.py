@@ -1,1 +1,1 @@
-"""One reader for each format of a radar's file, behind one interface."""
+"""One reader for each format of a radar's file, behind the interface ``Source``."""

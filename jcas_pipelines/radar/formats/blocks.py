@@ -1,5 +1,6 @@
 """A file's bytes in blocks, inflated if it is gzip."""
 
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress, silent
 
 BLOCK_BYTES = 1 << 21
+HEAD_BYTES = 1 << 16  # by which a format is recognised
 MAX_INFLATION = 200  # recordings shrink 2 to 20 times
 FREE_INFLATION_BYTES = 32 << 20
 
@@ -30,7 +32,20 @@ def _opened(path: Path) -> Iterator[tuple[BufferedIOBase, BufferedIOBase]]:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from error
 
 
-def read_head(path: Path, size: int) -> bytes:
+def numbered_files(path: Path, pattern: re.Pattern[str]) -> list[Path]:
+    """A file itself, or those in a folder whose names match, by the number in the pattern's first group."""
+    if not path.is_dir():
+        return [path]
+    numbered = [(int(found[1]), file) for file in path.iterdir() if (found := pattern.fullmatch(file.name))]
+    return [file for _, file in sorted(numbered)]
+
+
+def is_binary(head: bytes) -> bool:
+    """Whether content that starts so is not text. An empty file is not."""
+    return not head or b"\0" in head or len(head.decode(errors="ignore")) < 0.8 * len(head)
+
+
+def read_head(path: Path, size: int = HEAD_BYTES) -> bytes:
     """The first bytes of the content."""
     with _opened(path) as (_, content):
         return content.read(size)

@@ -35,7 +35,7 @@ MEANINGS = {
         "elapsed elapsedtime reltime seconds date",
         TIMES,
     ),
-    **{axis: _named(f"{axis} pos{axis} {axis}pos position{axis} point{axis} {axis}coord", LENGTHS) for axis in "xyz"},
+    **{axis: _named(f"{axis} point{axis} {axis}coord pos{axis} {axis}pos position{axis}", LENGTHS) for axis in "xyz"},
     "range": _named("range distance r", LENGTHS),
     "azimuth": _named("azimuth azim azi az", ANGLES),
     "elevation": _named("elevation elev ele el", ANGLES),
@@ -43,6 +43,11 @@ MEANINGS = {
     "snr": _named("snr intensity", LEVELS),
     "noise": _named("noise", LEVELS),
     "target": _named("target targetid person personid subject track trackid id name"),
+    "point": _named("pointid pointidx pointindex pointnum pointno detobj"),
+    "track": _named("tid trackid track tracknum targetid"),
+    "vector": _named("velx vx xvel velocityx accx", SPEEDS),  # which only a tracker knows
+    "kind": _named("type tlv tlvtype kind datatype msgtype recordtype rowtype"),
+    "radar": _named("radar radarid radarname sensor sensorid"),
     "offset": _named("offset"),
 }
 
@@ -56,6 +61,7 @@ _DATE_NAMES = (
     "s ss sec second",
 )
 _EXPORT_NAMES = ("frame", "obj", "x", "y", "z", "doppler", "intensity")
+_ROS_PREFIX = re.compile(r"^(field)?\.?(header\.)?(?<=\.)")
 _BRACKETS = re.compile(r"[\[({]([^\])}]*)[\])}]\s*$")
 
 
@@ -76,6 +82,7 @@ def match_columns(cells: Sequence[str]) -> dict[str, list[Column]]:
     """The columns that a header offers for each meaning. More than one means that their names are equally good."""
     # A spreadsheet or pandas writes a blank name as "Unnamed: 3", and a repeated one as "m.1".
     cells = [re.sub(r"^Unnamed: \d+$|(?<=[a-z])\.1$", "", cell.strip()) for cell in cells]
+    written, cells = cells, [_ROS_PREFIX.sub("", cell) for cell in cells]
     words = [plain(cell) for cell in cells]
     if (start := _find(words, _EXPORT_NAMES)) is not None:
         for place, name in enumerate(_EXPORT_NAMES, start):
@@ -85,7 +92,7 @@ def match_columns(cells: Sequence[str]) -> dict[str, list[Column]]:
     readings = [(place, *reading) for place, cell in enumerate(cells) if place not in taken for reading in _read(cell)]
     for meaning, (names, units) in MEANINGS.items():
         offers = [
-            (names.index(name), Column(place, cells[place], unit))
+            (names.index(name), Column(place, written[place] or cells[place], unit))
             for place, name, unit, certain in readings
             if name in names and (certain or unit in units)
         ]

@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,20 +13,19 @@ import pyarrow.csv
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress, silent
 from jcas_pipelines.radar.formats.blocks import read_blocks, read_head
-from jcas_pipelines.radar.formats.columns import MEANINGS, Column, match_columns, plain
+from jcas_pipelines.radar.formats.columns import Column, match_columns, plain
+from jcas_pipelines.radar.formats.table import BLANKS, SAMPLE_ROWS, Table
 
 HEAD_BYTES = 1 << 17  # the longest cell that the csv module reads
 MAX_TITLE_LINES = 50
 MAX_COLUMNS = 1000
 MAX_ROW_BYTES = 8 << 20
-SAMPLE_ROWS = 200
 
-BLANKS = ("", "nan", "NaN", "NAN", "-nan", "n/a", "N/A", "NA", "#N/A", "null", "NULL", "None")
-NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$"
+_LABELLED = re.compile(r"""['"]\s*:|\b[xy] ?[:=] ?-?\d""")  # a printed value, not a column's name
 _NO_CONTENT = re.compile(r"""[\s,;|"'\x00\x1a]*$|```|#\s""")
 
 
-class Table:
+class CsvTable(Table):
     """Reads the first set of meanings in ``needs`` that the file's header has, and those of ``wants`` that it has."""
 
     def __init__(self, path: Path, needs: Sequence[Collection[str]], wants: Collection[str] = ()) -> None:
@@ -45,38 +43,16 @@ class Table:
             names = list(filter(None, names))  # blank names with no column under them
 
         offers = match_columns(names[: self.width])
-        self.offered = set(offers)
-        needed = next((need for need in needs if set(need) <= self.offered), None)
+        needed = next((need for need in needs if set(need) <= set(offers)), None)
         if needed is None:
             raise InputError(f"{path}: the rows have fewer cells than the header has names. Export the file again.")
-        self.columns = {meaning: offers[meaning][0] for meaning in (*needed, *wants) if meaning in offers}
-        for meaning in self.columns:
-            if len(offers[meaning]) > 1:
-                both = " and ".join(repr(column.name) for column in offers[meaning][:2])
-                raise InputError(f"{path}: the columns {both} could both be {meaning}. Rename one of them.")
+        self._choose(offers, (*needed, *wants))
+        self.decimal_comma = self.separator != ","
         self._names = names
         if whole and self._take_units(whole[0]):
             header, rows = filled[0], rows[1:]
         self._rows = rows
         self._offset = sum(map(len, lines[: header + 1]))  # of the block in the file
-
-    def sample(self, meaning: str) -> list[str]:
-        """The cells of the first rows that are not blank."""
-        if meaning not in self.columns:
-            return []
-        place = self.columns[meaning].place
-        cells = [row[place].strip() for row in self._rows if place < len(row)]
-        return [cell for cell in cells if cell not in BLANKS]
-
-    def factor(self, meaning: str) -> float:
-        """From the column's unit to ours."""
-        column, units = self.columns[meaning], MEANINGS[meaning].units
-        if column.unit and units and column.unit not in units:
-            raise InputError(
-                f"{self.path}: column {column.name!r}: the unit {column.unit!r} is not known. "
-                f"Write one of {', '.join(islice(units, 12))}."
-            )
-        return units.get(column.unit, 1.0)
 
     def blocks(
         self, texts: Collection[str] = (), progress: Progress = silent, whole_lines: bool = False
@@ -101,25 +77,9 @@ class Table:
         if rest and not whole_lines:
             yield self._parse(texts, cut_short=True)
 
-    def numbers(self, cells: pa.Array, meaning: str) -> np.ndarray:
-        """Text as float64. A decimal comma is read where the comma is not the separator."""
-        written = cells = pc.utf8_trim(cells, ' \t\xa0"')
-        cells = pc.replace_substring(cells, "−", "-")
-        if self.separator != ",":
-            cells = pc.replace_substring(cells, ",", ".")
-        cells = pc.if_else(pc.is_in(cells, pa.array(BLANKS)), None, cells)
-        try:
-            return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        except pa.ArrowInvalid:
-            wrong = written.filter(pc.invert(pc.match_substring_regex(cells, NUMBER)))
-            raise self.fault(meaning, (wrong or written)[0].as_py(), "is not a number. Correct or empty it") from None
-
-    def fault(self, meaning: str | None, cell: str, cause: str) -> InputError:
-        """The error for a cell, or with no ``meaning`` a row, of the block that was read last."""
+    def _place_of(self, cell: str) -> str:
         found = re.search(rb"(?<![\w.])" + re.escape(cell[:200].encode()), self._block)
-        line = f"line {self._line_at(self._offset + found.start())}: " if found else ""
-        column = f"column {self.columns[meaning].name!r}: " if meaning else ""
-        return InputError(f"{self.path}: {line}{column}{cell[:60]!r} {cause}.")
+        return f"line {self._line_at(self._offset + found.start())}: " if found else ""
 
     def _line_at(self, offset: int) -> int:
         ends, previous = 0, b""
@@ -138,7 +98,8 @@ class Table:
         for separator in ",;\t| ":
             for number, line in enumerate(lines):
                 cells = next(csv.reader([line.strip(" \r\n")], delimiter=separator, skipinitialspace=True), [])
-                meanings = match_columns(cells) if len(cells) <= MAX_COLUMNS and "\0" not in line else {}
+                named = len(cells) <= MAX_COLUMNS and "\0" not in line and not _LABELLED.search(line)
+                meanings = match_columns(cells) if named else {}
                 if any(set(need) <= set(meanings) for need in needs):
                     return number, separator, [cell.strip() for cell in cells]
         first = next((line.strip() for line in lines if line.strip()), None)

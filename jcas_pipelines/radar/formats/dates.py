@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from jcas_pipelines.radar.formats.columns import DATE_PARTS
-from jcas_pipelines.radar.formats.csv_table import BLANKS, NUMBER, Table
+from jcas_pipelines.radar.formats.table import BLANKS, NUMBER, Table
 
 TIME_MEANINGS = ("time", *DATE_PARTS)
 

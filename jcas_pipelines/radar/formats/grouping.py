@@ -5,8 +5,40 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from jcas_pipelines.radar.clock import SAME_TIME_S, UNIX_TIMES
+from jcas_pipelines.radar.clock import SAME_TIME_S, UNIX_TIMES, from_epoch_units
 from jcas_pipelines.radar.frame import run_starts
+
+WITHIN_FRAME_S = 0.005  # a host stamps one frame's points closer together than this, and no radar's frames
+
+
+class PointIndex:
+    """Numbers the frames of rows that count the points within each frame, from one block to the next."""
+
+    def __init__(self) -> None:
+        self._frame, self._index, self._stamp = -1.0, np.inf, np.nan
+
+    def frames(self, index: np.ndarray, stamps: np.ndarray) -> np.ndarray:
+        """A frame starts where the count starts over, or skips across a pause: a driver leaves out filtered points."""
+        index = pd.Series(np.append(self._index, index)).ffill().to_numpy()
+        stamps = np.append(self._stamp, from_epoch_units(stamps))
+        with np.errstate(invalid="ignore"):
+            steps, paused = np.diff(index), (np.diff(stamps) > WITHIN_FRAME_S) & (stamps[1:] > UNIX_TIMES[0])
+        numbers = np.cumsum(np.append(self._frame, (steps <= 0) | ((steps > 1) & paused)))
+        self._frame, self._index, self._stamp = numbers[-1], index[-1], stamps[-1]
+        return numbers[1:]
+
+
+def counts_points(numbers: np.ndarray, stamps: np.ndarray) -> bool:
+    """Whether a frame column goes up with every row, and either starts over often or does so within one time."""
+    with np.errstate(invalid="ignore"):
+        steps = np.diff(numbers)
+    if not len(steps) or ((steps == 0) & (numbers[1:] > 1)).any() or np.mean(steps == 1) < 0.3:
+        return False
+    restarts = np.count_nonzero((steps < 0) & (numbers[1:] <= 1))
+    seconds = from_epoch_units(stamps)
+    intervals = np.abs(np.diff(seconds))
+    shared = np.median(intervals[steps == 1]) < SAME_TIME_S and (intervals > WITHIN_FRAME_S).any()
+    return bool(restarts >= 2 or (shared and (restarts or (seconds % 1 > 0).any())))
 
 
 class Index(NamedTuple):

@@ -1,6 +1,7 @@
-"""CSV exports of point clouds: one row per point, or one row per frame with lists in its cells."""
+"""Point clouds in named columns: one row per point, or one row per frame with lists in its cells."""
 
 import re
+from abc import abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,26 +11,36 @@ import pyarrow.compute as pc
 
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress
-from jcas_pipelines.radar.formats.csv_table import BLANKS, Table
+from jcas_pipelines.radar.formats.blocks import is_binary
+from jcas_pipelines.radar.formats.columns import plain
+from jcas_pipelines.radar.formats.csv_table import CsvTable
 from jcas_pipelines.radar.formats.dates import TIME_MEANINGS, TimeColumn
-from jcas_pipelines.radar.formats.source import Batch, Losses
-from jcas_pipelines.radar.frame import MAX_RANGE_M, POINT_COLUMNS, possible, run_starts
+from jcas_pipelines.radar.formats.grouping import PointIndex, counts_points
+from jcas_pipelines.radar.formats.lookalikes import refuse_mixed_types, refuse_tracks
+from jcas_pipelines.radar.formats.source import Batch, Options, Source
+from jcas_pipelines.radar.formats.table import BLANKS, NUMBER, Table
+from jcas_pipelines.radar.frame import POINT_COLUMNS, run_starts
 from jcas_pipelines.radar.ti.layouts import SIDE_INFO_DB
 from jcas_pipelines.radar.ti.payloads import cartesian
 
 _CARTESIAN = ("x", "y", "z")
 _SPHERICAL = ("range", "azimuth", "elevation")
+_LABELS = ("radar", "kind", "point", "track")  # they say what a row is
 _LIST = re.compile(r"\[|\(\)|\(.*,(?!\d)|array\(")  # but not (1.5), which is an accountant's -1.5
 
+POSITIONS = (_CARTESIAN, _CARTESIAN[:2], _SPHERICAL, _SPHERICAL[:2])
+BESIDE_POSITIONS = ("frame", *TIME_MEANINGS, "doppler", "snr", *_LABELS)
 
-class CsvSource:
-    """The points of a CSV file. A row whose coordinates are all zero or blank stands for a frame without points."""
 
-    format = "csv"
+class TableSource(Source):
+    """The points of a table. A row whose coordinates are all zero or blank stands for a frame without points."""
 
-    def __init__(self, path: Path) -> None:
-        forms = [_CARTESIAN, _CARTESIAN[:2], _SPHERICAL, _SPHERICAL[:2]]
-        self._table = table = Table(path, forms, ("frame", *TIME_MEANINGS, "doppler", "snr"))
+    def __init__(self, path: Path, options: Options) -> None:
+        super().__init__(path, options)
+        self._table = table = self._open()
+        names = table.sample("frame")
+        if names and plain(table.columns["frame"].name).endswith("frameid") and not re.search(r"^\W*\d", names[0]):
+            table.columns["radar"] = table.columns.pop("frame")  # in ROS it names the sensor
         self._position = _CARTESIAN if "x" in table.columns else _SPHERICAL
         measured = (*self._position, "doppler", "snr")
         self._factors = {name: table.factor(name) for name in measured if name in table.columns}
@@ -40,38 +51,61 @@ class CsvSource:
             self._factors["snr"] = SIDE_INFO_DB
         self._flat = not table.sample(self._position[2])
         self.whole_frames = any(_LIST.match(cell) for cell in table.sample(self._position[0]))
+        indexed = "frame" not in table.columns and all(re.match(NUMBER, cell) for cell in table.sample("point"))
+        if self.whole_frames or not indexed:
+            table.columns.pop("point", None)
         self._times = TimeColumn(table, day_first=self.whole_frames or None)
         self.in_seconds = self._times.in_seconds
-        self.losses = Losses()
+        self._frames_by: str | None = None  # the column that marks frames, once the first rows have shown it
+        self._index: PointIndex | None = None
+        self._kinds: set[str] = set()
+        self._refuse_other_types(table.sample("kind"))
+        refuse_tracks(table)
+        table.columns.pop("track", None)
+
+    @abstractmethod
+    def _open(self) -> Table:
+        """The table, with one of ``POSITIONS`` and whatever it has of ``BESIDE_POSITIONS``."""
 
     def batches(self, progress: Progress) -> Iterator[Batch]:
         """Read the file."""
-        kept = 0
-        texts = (*self._times.texts, *(self._factors if self.whole_frames else ()))
+        texts = ("radar", "kind", *self._times.texts, *(self._factors if self.whole_frames else ()))
         for block in self._table.blocks(texts, progress):
+            if "kind" in block:
+                self._refuse_other_types(pc.unique(block["kind"]).to_pylist())
+            if "radar" in block and not (wanted := self._wanted_rows(block["radar"])).all():
+                block = {name: pc.filter(v, wanted) if name in texts else v[wanted] for name, v in block.items()}
+            if not len(block[self._position[0]]):
+                continue
             stamps = self._times.seconds(block)
-            numbers = block.get("frame", np.full(len(stamps), np.nan))
+            numbers = self._numbers(block, stamps)
             if self.whole_frames:
-                sizes, values = self._flatten(block)
-                starts, edges = np.arange(len(sizes)), np.append(0, np.cumsum(sizes))
+                sizes, block = self._flatten(block)
             else:
-                values = block
-                starts = run_starts(numbers.view(np.int64), stamps.view(np.int64))  # as bits, NaN equals NaN
-                edges = np.append(starts, len(stamps))
-            points, good = self._points(values)
-            if not good.all():
-                points, edges = points[good], np.append(0, np.cumsum(good))[edges]
-            kept += len(points)
-            yield Batch(self._whole(numbers[starts]), stamps[starts], np.diff(edges), points)
-        if self.losses.points_dropped > kept:
-            raise InputError(
-                f"{self._table.path}: {self.losses.points_dropped:,} of {self.losses.points_dropped + kept:,} points "
-                f"lack a coordinate, lie over {MAX_RANGE_M:g} m away or are impossibly fast. If the file is not in "
-                "metres and m/s, add the unit to each column's name, as in 'x [mm]'."
-            )
+                # As bits, NaN equals NaN.
+                starts = run_starts(numbers.view(np.int64), *([] if self._index else [stamps.view(np.int64)]))
+                numbers, stamps, sizes = numbers[starts], stamps[starts], np.diff(starts, append=len(stamps))
+            yield self._batch(self._whole(numbers), stamps, sizes, self._points(block), self._flat)
 
-    def _points(self, values: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """The rows as points in our units, and which of them to keep."""
+    def _numbers(self, block: dict[str, np.ndarray], stamps: np.ndarray) -> np.ndarray:
+        """Each row's frame number, or NaN. A column that counts a frame's points marks frames where it starts over."""
+        if self._frames_by is None:
+            self._frames_by = "point" if "point" in block else "frame"
+            marks = block.get(self._frames_by, np.empty(0))
+            starts_over = bool((np.diff(marks) < 0).any())
+            if "point" in block or (not self.whole_frames and counts_points(marks, stamps)):
+                self._index = PointIndex() if starts_over or self.ros_axes else None
+                self._frames_by = self._frames_by if self._index else "time"
+        if self._frames_by == "time" or self._frames_by not in block:
+            return np.full(len(stamps), np.nan)
+        return self._index.frames(block[self._frames_by], stamps) if self._index else block["frame"]
+
+    def _refuse_other_types(self, kinds: list[str]) -> None:
+        self._kinds = set(sorted(self._kinds | {kind.strip(' "') for kind in kinds})[:20]) - set(BLANKS)
+        refuse_mixed_types(self._table, self._kinds)
+
+    def _points(self, values: dict[str, np.ndarray]) -> np.ndarray:
+        """The rows as points in our units."""
         with np.errstate(all="ignore"):
             fields = {name: values[name] if by == 1 else values[name] * by for name, by in self._factors.items()}
             if "range" in fields:
@@ -82,10 +116,7 @@ class CsvSource:
             columns = np.empty((5, len(fields["x"])), np.float32)
             for column, name in zip(columns, POINT_COLUMNS, strict=True):
                 column[:] = fields.get(name, np.nan)
-        placeholder = ~(np.abs(columns[:3]) > 0).any(axis=0)
-        good = possible(np.vstack([columns[:2], np.nan_to_num(columns[2]), columns[3:]]).T if self._flat else columns.T)
-        self.losses.points_dropped += int(np.count_nonzero(~good & ~placeholder))
-        return columns.T, good & ~placeholder
+        return columns.T
 
     def _flatten(self, block: dict[str, np.ndarray]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """The number of points in each row, and the lists of each column end to end."""
@@ -112,6 +143,21 @@ class CsvSource:
         if wrong.size:
             raise self._table.fault("frame", f"{wrong[0]:g}", "is not a whole frame number. Correct it")
         return numbers
+
+
+class CsvSource(TableSource):
+    """A CSV file."""
+
+    format = "csv"
+
+    @staticmethod
+    def recognises(path: Path, head: bytes) -> bool:
+        """Any text may be one; opening it looks for the header."""
+        named = {".csv", ".tsv"} & {suffix.lower() for suffix in path.suffixes}
+        return path.is_file() and bool(named or not is_binary(head))
+
+    def _open(self) -> Table:
+        return CsvTable(self.path, POSITIONS, BESIDE_POSITIONS)
 
 
 def _holds_side_info(table: Table) -> bool:

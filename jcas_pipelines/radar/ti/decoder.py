@@ -10,7 +10,7 @@ import numpy as np
 from jcas_pipelines.radar.frame import Frame
 from jcas_pipelines.radar.ti.framing import Fit, Framer, Incomplete
 from jcas_pipelines.radar.ti.layouts import LAYOUTS, MAGIC, VERSION_OFFSET, layout_named
-from jcas_pipelines.radar.ti.payloads import unpack
+from jcas_pipelines.radar.ti.payloads import unpack, unpack_tracks
 from jcas_pipelines.radar.ti.profile import Profile
 
 _NO_POINTS = np.empty((0, 5), np.float32)
@@ -27,6 +27,7 @@ class Counts:
     bytes_skipped: int = 0  # bytes outside good frames
     points_dropped: int = 0  # not finite, or beyond any possible range or speed
     bytes_read: int = 0
+    frames_short: int = 0  # good frames that lacked some of their padding
 
 
 class Decoder:
@@ -34,12 +35,16 @@ class Decoder:
 
     A frame is good if its TLV chain fits its length and no magic word starts inside it; after a bad one, decoding
     resumes at the next magic word. Without ``layout`` every layout is tried, and the one that yields points is kept.
-    ``profile`` gives the Doppler scale of the Q-format layouts.
+    ``profile`` gives the Doppler scale of the Q-format layouts. With ``tracks`` the frames hold TI's on-chip tracks in
+    place of points, as x, y, z, NaN and the track's id. ``unpadded`` says that a logger has cut the padding short.
     """
 
-    def __init__(self, layout: str | None = None, profile: Profile | None = None) -> None:
+    def __init__(
+        self, layout: str | None = None, profile: Profile | None = None, *, tracks: bool = False, unpadded: bool = False
+    ) -> None:
+        self._tracks = tracks
         layouts = LAYOUTS if layout is None else {layout: layout_named(layout)}
-        self._framers = [Framer(name, form, detecting=layout is None) for name, form in layouts.items()]
+        self._framers = [Framer(name, form, layout is None, unpadded) for name, form in layouts.items()]
         self._framer = None if layout is None else self._framers[0]
         self._streak = 0
         self._doppler_step = profile.doppler_step_mps if profile else None
@@ -116,6 +121,7 @@ class Decoder:
             if frame:
                 found.append(frame)
                 used += frame[1].end - start
+                counts.frames_short += frame[1].short
                 if self.version is None:
                     self.version = tuple(data[start + VERSION_OFFSET : start + VERSION_OFFSET + 4][::-1])
             else:
@@ -126,7 +132,7 @@ class Decoder:
         self.ends = [origin + fit.end for _, fit in found]
         frames = []
         for framer, group in groupby(found, itemgetter(0)):
-            frames += self._frames(framer, [fit for _, fit in group])
+            frames += (self._track_frames if self._tracks else self._frames)(framer, [fit for _, fit in group])
         consumed = horizon if start < 0 else start
         counts.frames += len(frames)
         counts.bytes_skipped += consumed - used
@@ -176,6 +182,10 @@ class Decoder:
             self.counts.points += len(points)
         spans = zip(fits, edges, edges[1:], strict=False)
         return [Frame(fit.number, nan, points[first:last]) for fit, first, last in spans]
+
+    def _track_frames(self, framer: Framer, fits: list[Fit]) -> list[Frame]:
+        form = framer.layout.tracks
+        return [Frame(fit.number, nan, unpack_tracks(form, self._buffer, fit) if form else _NO_POINTS) for fit in fits]
 
 
 def _partial_magic(data: bytearray) -> int:

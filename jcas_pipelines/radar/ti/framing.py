@@ -27,18 +27,28 @@ class Fit(NamedTuple):
     size: int  # points
     payload: int  # where the point cloud's payload starts
     side_info: int  # where the points' SNR starts; 0 without it
+    tracks: int  # where the target list starts
+    track_count: int
+    short: bool  # it lacks some of its padding
     evidence: int  # other TLVs that have the record size which the layout expects
 
 
 class Framer:
-    """Follows the TLV chains of one layout. ``detecting`` also holds frames to the layout's SDK versions."""
+    """Follows the TLV chains of one layout. ``detecting`` also holds frames to the layout's SDK versions.
 
-    def __init__(self, name: str, layout: Layout, detecting: bool) -> None:
+    A frame that is short by no more than its padding may have lost the bytes in its last TLV instead, so that TLV is
+    not believed, unless the stream is known to be ``unpadded``.
+    """
+
+    def __init__(self, name: str, layout: Layout, detecting: bool, unpadded: bool = False) -> None:
+        self.unpadded = unpadded
         self.name = name
         self.layout = layout
         self.majors = layout.majors if detecting else range(256)
         self.prefix = layout.points.prefix.itemsize if layout.points else 0
         self.record = layout.points.record.itemsize if layout.points else 1
+        self.tracks_tlv = layout.tracks.tlv if layout.tracks else None
+        self.track = layout.tracks.size if layout.tracks else 1
         self.counted = layout.points is not None and layout.points.counted
         # Points of a sibling layout: a frame that has only those is not an empty frame of this one.
         self.foreign = {other.points_tlv for other in LAYOUTS.values() if other.header == layout.header}
@@ -58,11 +68,13 @@ class Framer:
             return None
         if header.checksum and not _checks_out(header.words.unpack_from(data, start)):
             return None
-        end = start + length
-        if end > stop:
-            return _too_short(closed)
+        end = declared = start + length
+        if short := end > stop:
+            if not (closed and layout.padded and end - stop <= PADDING):
+                return _too_short(closed)
+            end = stop
 
-        count = payload = side_info = side_bytes = evidence = foreign = 0
+        count = payload = side_info = side_bytes = tracks = track_count = evidence = foreign = kind = 0
         for _ in range(tlvs):
             if at + 8 > end:
                 return None
@@ -78,19 +90,26 @@ class Framer:
                     return None
             elif kind == layout.side_info_tlv:
                 side_info, side_bytes = at, size
+            elif size and kind == self.tracks_tlv:
+                if size % self.track == 0:
+                    tracks, track_count, evidence = at, size // self.track, evidence + 1
             elif size and kind in layout.records:
                 evidence += size % layout.records[kind] == 0
             elif size and kind in self.foreign:
                 foreign += 1
             at += size
 
-        if at != end and not (layout.padded and 0 < end - at < PADDING and length % PADDING == 0):
+        if at != declared and not (layout.padded and 0 < declared - at <= PADDING and length % PADDING == 0):
             return None
+        if short and not self.unpadded:
+            if kind in (layout.points_tlv, self.tracks_tlv):
+                return None
+            side_bytes = 0 if kind == layout.side_info_tlv else side_bytes
         if (foreign and not payload) if layout.points else not evidence:
             return None
         if side_bytes != count * _SIDE_INFO_BYTES:
             side_info = 0
-        return Fit(end, number, tlvs, count, payload, side_info, evidence)
+        return Fit(end, number, tlvs, count, payload, side_info, tracks, track_count, short, evidence)
 
 
 def _too_short(closed: bool) -> Fit | None:

@@ -108,6 +108,21 @@ HEADER_52 = Header(52, length=20, platform=12, number=24, count=None, tlvs=48, c
 
 
 @dataclass(frozen=True)
+class Tracks:
+    """The target list of TI's on-chip tracker: records that open with a u32 id and a position in the radar's axes."""
+
+    tlv: int
+    size: int  # of a record
+    axes: str = "xyz"
+
+    @cached_property
+    def record(self) -> np.dtype:
+        """The id and the position."""
+        formats = ["<u4"] + ["<f4"] * len(self.axes)
+        return np.dtype({"names": ["id", *self.axes], "formats": formats, "itemsize": self.size})
+
+
+@dataclass(frozen=True)
 class Layout:
     """What one family of firmware sends."""
 
@@ -115,6 +130,7 @@ class Layout:
     points: Points | None
     points_tlv: int | None
     side_info_tlv: int | None = None
+    tracks: Tracks | None = None
     length_includes: int = 0  # bytes of a TLV's own header that its length counts
     padded: bool = True  # may be padded to a multiple of 32 bytes, with any content
     majors: range = range(256)  # the SDK major versions for which detection considers it
@@ -125,17 +141,23 @@ class Layout:
 
 LAYOUTS = {
     "sdk3": Layout(HEADER_40, CARTESIAN, 1, side_info_tlv=7, majors=range(3, 256)),
-    "sdk3-spherical": Layout(HEADER_40, SPHERICAL, 1000, side_info_tlv=7),
+    "sdk3-spherical": Layout(HEADER_40, SPHERICAL, 1000, side_info_tlv=7, tracks=Tracks(1010, 112)),
     "sdk2-16xx": Layout(HEADER_40, Q_FORMAT, 1, majors=range(3), version=0x02010004, platform=0xA1642),
     "sdk1-14xx": Layout(HEADER_36, Q_FORMAT, 1, version=0x02010004, platform=0xA1443),
     "area-scanner": Layout(HEADER_44, SPHERICAL, 1, side_info_tlv=7),
-    "people-tracking": Layout(HEADER_40, COMPRESSED_SPHERICAL, 1020),
-    "l-sdk": Layout(HEADER_40, COMPRESSED_CARTESIAN, 301, version=0x05050002, platform=0xA6432),
-    "people-counting-3d": Layout(HEADER_48, COMPRESSED_SPHERICAL, 6, length_includes=8, padded=False),
-    "people-counting-overhead": Layout(
-        HEADER_52, SPHERICAL_WITH_SNR, 6, length_includes=8, padded=False, records={7: 40}
+    "people-tracking": Layout(HEADER_40, COMPRESSED_SPHERICAL, 1020, tracks=Tracks(1010, 112)),
+    "l-sdk": Layout(
+        HEADER_40, COMPRESSED_CARTESIAN, 301, tracks=Tracks(308, 112), version=0x05050002, platform=0xA6432
     ),
-    "people-counting-2d": Layout(HEADER_52, POLAR_WITH_SNR, 6, length_includes=8, padded=False, records={7: 68}),
+    "people-counting-3d": Layout(
+        HEADER_48, COMPRESSED_SPHERICAL, 6, tracks=Tracks(7, 112), length_includes=8, padded=False
+    ),
+    "people-counting-overhead": Layout(
+        HEADER_52, SPHERICAL_WITH_SNR, 6, tracks=Tracks(7, 40), length_includes=8, padded=False
+    ),
+    "people-counting-2d": Layout(
+        HEADER_52, POLAR_WITH_SNR, 6, tracks=Tracks(7, 68, "xy"), length_includes=8, padded=False
+    ),
     "long-range": Layout(HEADER_52, SPHERICAL, 6, side_info_tlv=9),
     "vital-signs": Layout(HEADER_40, None, None, records={6: 128}),
 }

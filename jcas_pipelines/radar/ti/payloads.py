@@ -6,7 +6,7 @@ import numpy as np
 
 from jcas_pipelines.radar.frame import MAX_RANGE_M, MAX_SPEED_MPS, POINT_COLUMNS, possible
 from jcas_pipelines.radar.ti.framing import Fit
-from jcas_pipelines.radar.ti.layouts import SIDE_INFO, SIDE_INFO_DB, Points
+from jcas_pipelines.radar.ti.layouts import SIDE_INFO, SIDE_INFO_DB, Points, Tracks
 
 _SURELY_POSSIBLE = min(MAX_RANGE_M / 2, MAX_SPEED_MPS)  # one test that nearly every batch passes
 
@@ -49,6 +49,16 @@ def unpack(
     if "snr" not in fields:
         points[:, 4] = _side_info(data, fits)
     return points, good
+
+
+def unpack_tracks(form: Tracks, data: bytearray, fit: Fit) -> np.ndarray:
+    """A frame's possible tracks, float32 (n, 5): x, y, z, NaN and the id."""
+    records = np.frombuffer(data[fit.tracks : fit.tracks + fit.track_count * form.size], form.record)
+    tracks = np.zeros((len(records), 5), np.float32)
+    for column, axis in enumerate(form.axes):
+        tracks[:, column] = records[axis]
+    tracks[:, 3], tracks[:, 4] = np.nan, records["id"]
+    return tracks[possible(tracks)]
 
 
 def cartesian(distance: np.ndarray, azimuth: np.ndarray, elevation: np.ndarray) -> dict[str, np.ndarray]:

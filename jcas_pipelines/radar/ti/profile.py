@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.radar.frame import MAX_PERIOD_S, MIN_PERIOD_S
@@ -14,6 +15,14 @@ SPEED_OF_LIGHT = 299_792_458.0
 _PROMPT = re.compile(r"^\s*\w+:/>")
 _COMMENT = re.compile(r"%|(?:^|\s)(?:#|//)")
 _TELLTALES = ("channelCfg", "profileCfg", "frameCfg", "advFrameCfg", "chirpComnCfg", "sensorStart")
+
+
+class Mounting(NamedTuple):
+    """Where ``sensorPosition`` says that the radar is, as the fields of a site's radar."""
+
+    position: tuple[float, float, float]
+    yaw_deg: float
+    tilt_deg: float
 
 
 @dataclass(frozen=True)
@@ -29,11 +38,19 @@ class Profile:
     range_step_m: float | None = None
     tx_count: int | None = None
     rx_count: int | None = None
+    mounting: Mounting | None = None
+    fov_deg: float | None = None  # the full width to which tracking firmware limits its points
 
     @property
     def virtual_antennas(self) -> int | None:
         """Transmitters in use times receivers."""
         return self.tx_count * self.rx_count if self.tx_count and self.rx_count else None
+
+    @property
+    def is_xwrl68xx(self) -> bool:
+        """Whether it is for the xWRL6844 and its kin, which have the xWRL6432's commands and two ports."""
+        masks = [int(word) for words in self.arguments("channelCfg") for word in words[:2] if word.isdecimal()]
+        return bool(self.arguments("chirpComnCfg") and (self.arguments("cfarProcCfg") or max(masks, default=0) > 15))
 
     def arguments(self, name: str) -> list[list[str]]:
         """The arguments of each line that has this command."""
@@ -58,7 +75,8 @@ def parse_profile(text: str, source: str | Path = "profile") -> Profile:
     if not any(profile.arguments(name) for name in _TELLTALES):
         raise InputError(f"{source}: not a radar profile: it has none of {', '.join(_TELLTALES)}. {remedy}")
     try:
-        return _with_chirps(_with_antennas(replace(profile, frame_period_s=_frame_period(profile))))
+        profile = _with_antennas(_with_mounting(replace(profile, frame_period_s=_frame_period(profile))))
+        return _with_bursts(profile) if profile.arguments("chirpComnCfg") else _with_chirps(profile)
     except ValueError as error:
         raise InputError(f"{source}: {error}. Correct that line.") from error
 
@@ -90,6 +108,17 @@ def _frame_period(profile: Profile) -> float | None:
     return round(milliseconds / 1000, 9)
 
 
+def _with_mounting(profile: Profile) -> Profile:
+    """``sensorPosition`` is the height, or x, y and the height, then the turn to the right and the tilt downwards."""
+    poses, views = _numbers(profile, "sensorPosition", 0), _numbers(profile, "fovCfg", 0)
+    if poses and len(poses[-1]) in (3, 5):
+        x, y, height, azimuth, elevation = [0.0, 0.0, *poses[-1]][-5:]
+        profile = replace(profile, mounting=Mounting((x, y, height), 0.0 - azimuth, elevation))
+    if views and len(views[-1]) == 3 and 0 < views[-1][1] <= 90:
+        profile = replace(profile, fov_deg=2 * views[-1][1])
+    return profile
+
+
 def _chirps_in_frame(profile: Profile) -> list[list[float]]:
     frames = _numbers(profile, "frameCfg", 5)
     chirps = _numbers(profile, "chirpCfg", 8)
@@ -104,6 +133,8 @@ def _with_antennas(profile: Profile) -> Profile:
     for chirp in _chirps_in_frame(profile):
         in_use |= int(chirp[7])
     receivers, transmitters = int(channels[-1][0]), in_use or int(channels[-1][1])
+    if profile.is_xwrl68xx:  # its masks have two bits for each antenna
+        receivers, transmitters = ((mask | mask >> 1) & 0x5555 for mask in (receivers, transmitters))
     return replace(profile, rx_count=receivers.bit_count(), tx_count=transmitters.bit_count())
 
 
@@ -133,6 +164,20 @@ def _with_chirps(profile: Profile) -> Profile:
         doppler_limit_mps=2 * limit if extended else limit,
         range_step_m=SPEED_OF_LIGHT * rate / (2 * slope * _power_of_two(samples)),
     )
+
+
+def _with_bursts(profile: Profile) -> Profile:
+    """Add the Doppler limit of L-SDK firmware, which samples once a burst, or in a lone burst once a round."""
+    common, timing = _numbers(profile, "chirpComnCfg", 6), _numbers(profile, "chirpTimingCfg", 5)
+    frames = _numbers(profile, "frameCfg", 5)
+    if not (timing and frames and profile.tx_count):
+        return profile
+    _, accumulated, burst_us, bursts = frames[-1][:4]
+    round_us = (timing[-1][0] + common[-1][5]) * profile.tx_count * max(1, accumulated)
+    seconds, hertz = (burst_us if bursts > 1 else round_us) * 1e-6, timing[-1][4] * 1e9
+    if min(seconds * 1e6, hertz) < 1:
+        raise ValueError("chirpTimingCfg: the frequency, the chirp time and the burst period must be above 0")
+    return replace(profile, doppler_limit_mps=SPEED_OF_LIGHT / (4 * hertz * seconds))
 
 
 def _power_of_two(count: float) -> int:

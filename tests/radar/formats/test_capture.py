@@ -356,5 +356,5 @@ def test_decode(jcas, tmp_path):
     before = (tmp_path / "a.csv").read_text()
     assert before.split()[4:] == ["5,0.1,1,3,0.5,0,", "6,0.15,,,,,"]
     assert "would be overwritten" in jcas("decode", "a.csv", "--out", tmp_path / "a.csv", status=2).stderr
-    assert "a.cfg: no header" in jcas("decode", "a.cfg", "--out", "a.csv", status=2).stderr
+    assert "a.cfg: this is a radar's profile" in jcas("decode", "a.cfg", "--out", "a.csv", status=2).stderr
     assert (tmp_path / "a.csv").read_text() == before

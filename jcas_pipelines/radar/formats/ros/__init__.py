@@ -1,0 +1,1 @@
+"""What ``ti_mmwave_rospkg`` publishes, as text, CSV and bags."""
