@@ -10,10 +10,11 @@ from jcas_pipelines.fusion.occupancy.coverage import Coverage
 from jcas_pipelines.fusion.occupancy.geometry import depth_in, left_of, passes_between_ends
 from jcas_pipelines.radar.site import WHOLE_SITE, Site
 
-# Someone has passed a border when they are the first distance beyond it, or have been the second beyond it for
-# SETTLE_S. The track of someone who stands still wanders by about 0.05 m.
-CLEAR_M, BEYOND_M = 0.15, 0.07
+# How far beyond a border someone must be to have passed it. The track of a person who stands wanders by about 0.05 m,
+# and they sway, so they need CLEAR_M, or BEYOND_M for SETTLE_S. One who is walking really goes where their track goes.
+CLEAR_M, BEYOND_M, WALKING_M = 0.25, 0.07, 0.02
 SETTLE_S = 3.0
+STRIDE_M, STRIDE_S = 0.35, 1.5  # someone who comes this far in this time counts as walking for as long again
 GONE_S = 1.0  # a track that is missing for longer has ended
 CELL_M = 0.25  # the heat map's, about half a body's width
 DIRECTIONS = ("left", "right")
@@ -53,6 +54,8 @@ class _Person:
     time: float
     place: complex
     borders: list[_Border]  # the whole site, the zones and the lines
+    mark: tuple[float, complex]  # when and where a stride may have begun
+    stride_time: float = -np.inf  # when the last one ended
 
 
 class Counter:
@@ -121,9 +124,15 @@ class Counter:
     def _step(self, track: int, time: float, place: complex, depths: list[float]) -> None:
         person = self._people.get(track)
         if person is None:
-            person = self._people[track] = _Person(time, place, [_Border(depth > 0, time) for depth in depths])
+            person = self._people[track] = _Person(
+                time, place, [_Border(depth > 0, time) for depth in depths], (time, place)
+            )
             for zone, border in zip(self.zones, person.borders, strict=False):
                 self.visits_begun[zone] += border.positive
+        if time - person.mark[0] > STRIDE_S:
+            person.mark = time, place
+        elif abs(place - person.mark[1]) > STRIDE_M:
+            person.mark, person.stride_time = (time, place), time
         for index, (border, depth) in enumerate(zip(person.borders, depths, strict=True)):
             if (depth > 0) == border.positive:
                 border.passed_at = border.beyond_at = None
@@ -134,10 +143,11 @@ class Counter:
                 border.through = line >= 0 and passes_between_ends(self._site.lines[line], person.place, place)
             if abs(depth) <= BEYOND_M:
                 border.beyond_at = None
-                continue
-            if border.beyond_at is None:
+            elif border.beyond_at is None:
                 border.beyond_at = time
-            if abs(depth) > CLEAR_M or time - border.beyond_at >= SETTLE_S:
+            walking = person.stride_time > max(time - STRIDE_S, border.since)  # once a stride, or arriving flickers
+            settled = border.beyond_at is not None and time - border.beyond_at >= SETTLE_S
+            if settled or abs(depth) > (WALKING_M if walking else CLEAR_M):
                 self._pass(track, index, border)
         person.time, person.place = time, place
 
