@@ -55,7 +55,7 @@ class _Person:
     place: complex
     borders: list[_Border]  # the whole site, the zones and the lines
     mark: tuple[float, complex]  # when and where a stride may have begun
-    stride_time: float = -np.inf  # when the last one ended
+    stride: tuple[float, float] = (-np.inf, -np.inf)  # when the last one began and ended
 
 
 class Counter:
@@ -132,7 +132,7 @@ class Counter:
         if time - person.mark[0] > STRIDE_S:
             person.mark = time, place
         elif abs(place - person.mark[1]) > STRIDE_M:
-            person.mark, person.stride_time = (time, place), time
+            person.mark, person.stride = (time, place), (person.mark[0], time)
         for index, (border, depth) in enumerate(zip(person.borders, depths, strict=True)):
             if (depth > 0) == border.positive:
                 border.passed_at = border.beyond_at = None
@@ -145,7 +145,8 @@ class Counter:
                 border.beyond_at = None
             elif border.beyond_at is None:
                 border.beyond_at = time
-            walking = person.stride_time > max(time - STRIDE_S, border.since)  # once a stride, or arriving flickers
+            began, ended = person.stride
+            walking = began >= border.since and time - ended <= STRIDE_S  # one passage a stride, or arriving flickers
             settled = border.beyond_at is not None and time - border.beyond_at >= SETTLE_S
             if settled or abs(depth) > (WALKING_M if walking else CLEAR_M):
                 self._pass(track, index, border)
