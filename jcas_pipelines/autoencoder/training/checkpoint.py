@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from jcas_pipelines.autoencoder.model import Model
 
 FORMAT = 1
+_DRAWN_AT_RANDOM = re.compile(r"(\.weight\d|correction\.[02]\.weight|transmitter\.(points|weights))$")
 
 
 class _Header(BaseModel):
@@ -58,6 +60,7 @@ class Checkpoint:
             "history": [{name: float(value) for name, value in row.items()} for row in self.history],
             "complex": sorted(pairs),
         }
+        header["sha256"] = _hash(json.loads(json.dumps(header)), tensors | pairs)
         return safetensors.torch.save(tensors | pairs, {"jcas": json.dumps(header, sort_keys=True)})
 
     @classmethod
@@ -72,6 +75,8 @@ class Checkpoint:
             raise InputError(f"{source}: damaged, or not a JCAS model ({error}). Copy or train it again.") from error
         if version != FORMAT:
             raise InputError(f"{source}: it has format {version}, and this version reads {FORMAT}. Upgrade or retrain.")
+        if not _is_sound(stored, tensors):
+            raise InputError(f"{source}: damaged, since it is not as it was written. Copy or train it again.")
         header = validate(_Header, stored, source)
         tensors |= {name: torch.view_as_complex(tensor) for name, tensor in tensors.items() if name in header.complex}
         weights, optimiser = (
@@ -101,3 +106,23 @@ class Checkpoint:
     def model(self, factory: ReceiverFactory | None = None, channel: ChannelFactory | None = None) -> "Model":
         """The model at this step. A receiver or a channel that is not built in needs its class."""
         return built_in(MODELS.get(self.experiment.receiver, "model:Model"))(self, factory, channel)
+
+
+def _hash(header: dict, tensors: dict[str, Tensor]) -> str:
+    total = hashlib.sha256(json.dumps(header, sort_keys=True).encode())
+    for name, tensor in sorted(tensors.items()):
+        total.update(f"{name}{list(tensor.shape)}".encode() + tensor.flatten().view(torch.uint8).numpy().tobytes())
+    return total.hexdigest()
+
+
+def _is_sound(header: dict, tensors: dict[str, Tensor]) -> bool:
+    """Release 0.1 recorded no hash. Its networks have finite weights, and no run of zeros in the random ones."""
+    if "sha256" in header:
+        return header["sha256"] == _hash({key: header[key] for key in header.keys() - {"sha256"}}, tensors)
+    if header.get("experiment", {}).get("receiver") not in ("paper", "unfolded"):
+        return True
+    weights = {name: tensor for name, tensor in tensors.items() if name.startswith("weights.")}
+    zeroed = (
+        bytes(16) in tensor.numpy().tobytes() for name, tensor in weights.items() if _DRAWN_AT_RANDOM.search(name)
+    )
+    return not any(zeroed) and all(tensor.isfinite().all() for tensor in weights.values())
