@@ -6,11 +6,13 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
+from assets.failures import cause_first
 from assets.outputs import STORE, options, output, outs
 from assets.partitions import experiments
+from assets.variants import ran_as_variant
 from jcas_pipelines.store.parquet import Stored
 from jcas_pipelines.store.provenance import hash_data
-from resources.experiments import ExperimentConfig
+from resources.experiments import ExperimentConfig, source_of
 from resources.models import AutoencoderModel
 from resources.progress import reporter
 from resources.store import Store
@@ -18,19 +20,23 @@ from resources.store import Store
 AUTOENCODER = options(experiments, group="autoencoder", pool="training")
 
 
-@dg.asset(io_manager_key=STORE, **AUTOENCODER)
+@dg.asset(io_manager_key=STORE, output_required=False, **AUTOENCODER)
 def dataset(
     context: dg.AssetExecutionContext, config: ExperimentConfig, autoencoder_model: AutoencoderModel, store: Store
-) -> dg.Output:
+) -> Iterator[dg.Output]:
     """One row per set of scenes, with the recipe that regenerates every draw. Echoes depend on the beam in training."""
     from jcas_pipelines.autoencoder.channels.dataset import describe_dataset
     from jcas_pipelines.report.dataset_figures import dataset_figure
 
-    experiment = autoencoder_model.choose(config.experiment(context.partition_key))
+    with cause_first():
+        experiment = autoencoder_model.choose(config.experiment(context.partition_key))
+    if ran_as_variant(context, experiments, config.id_for(context.partition_key, experiment)):
+        return
     recipe, sets = experiment.model_dump(mode="json"), describe_dataset(experiment)
     about = {"experiment": recipe, **autoencoder_model.own_code(experiment)}
-    stored = store.write(context, sets, config=about, seed=experiment.seed, input_hash=hash_data(recipe))
-    return output(stored, dataset_figure(experiment), sets=sets, seed=experiment.seed, receiver=experiment.receiver)
+    source = source_of(context.partition_key, experiment)
+    stored = store.write(context, sets, config=about, seed=experiment.seed, input_hash=hash_data(recipe), source=source)
+    yield output(stored, dataset_figure(experiment), sets=sets, seed=experiment.seed, receiver=experiment.receiver)
 
 
 def _stage(number: int, previous: str, trains: str) -> dg.AssetsDefinition:
@@ -47,7 +53,7 @@ def _stage(number: int, previous: str, trains: str) -> dg.AssetsDefinition:
         from jcas_pipelines.report.autoencoder_figures import training_figure
 
         if done := store.leftover(context, start):
-            history, files = done.frame(), {path.name: path.read_bytes() for path in done.folder.iterdir()}
+            history, files = done.frame(), {path.name: path.read_bytes() for path in done.files}
         else:
             history, files = autoencoder_model.train(number, start, reporter())
         last: dict[str, Any] = {name: float(value) for name, value in history.iloc[-1].drop(["stage", "epoch"]).items()}

@@ -1,9 +1,12 @@
 """What went wrong in a run, and runs whose process has died."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import dagster as dg
 
+from jcas_pipelines.errors import InputError
 from jcas_pipelines.home import home
 from jcas_pipelines.store import activity
 
@@ -20,6 +23,15 @@ class Fault(NamedTuple):
     trace: str = ""
 
 
+@contextmanager
+def cause_first() -> Iterator[None]:
+    """Let the run's page show bad input's message, and not Dagster's wrapper around it."""
+    try:
+        yield
+    except InputError as error:
+        raise dg.Failure(str(error)) from error
+
+
 def fault_of(instance: dg.DagsterInstance, run_id: str) -> Fault:
     """The first failure of a run that did not succeed."""
     kinds = {dg.DagsterEventType.STEP_FAILURE, dg.DagsterEventType.RUN_FAILURE}
@@ -30,7 +42,7 @@ def fault_of(instance: dg.DagsterInstance, run_id: str) -> Fault:
         if error.cls_name == "DagsterExecutionInterruptedError":
             break
         trace = error.to_string()
-        while error.cause and str(error.cls_name).startswith("Dagster"):
+        while error.cause and str(error.cls_name).startswith(("Dagster", "Failure")):
             error = error.cause
         message = error.message.partition(": ")[2].strip() or str(error.cls_name)
         if error.cls_name in SYSTEM:

@@ -8,7 +8,7 @@ from pathlib import Path
 import dagster as dg
 
 from assets.failures import fail_killed_runs, fault_of
-from assets.jobs import fuse_capture
+from assets.jobs import fuse_capture, train_experiment
 from assets.partitions import captures, experiments
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.home import home, inbox
@@ -16,9 +16,11 @@ from jcas_pipelines.radar.capture import capture_files
 from jcas_pipelines.radar.link.writer import publish_abandoned
 from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.provenance import hash_data, hash_files
-from jcas_pipelines.store.results import latest
+from jcas_pipelines.store.results import made_from
 from resources import experiments as known_experiments
+from resources.asset_pages import show_stored, update_pages
 from resources.readers import BUILT_IN, register_capture
+from resources.store import SENSOR_TAG
 from resources.strict import StrictResource
 
 ATTEMPTS = 3  # for a run that was killed or crashed; bad input gets one
@@ -41,6 +43,7 @@ class Watched:
     settled: bool = False  # nothing more to do until the listing changes
     run_key: str | None = None  # of a run whose end has not been seen yet
     attempts: int = 0  # runs since the listing last changed
+    lacks: str | None = None  # why it cannot be read yet
 
 
 @dg.sensor(job=fuse_capture, minimum_interval_seconds=5, default_status=dg.DefaultSensorStatus.RUNNING)
@@ -49,6 +52,7 @@ def capture_inbox(context: dg.SensorEvaluationContext, inbox_rules: InboxRules) 
     began = time.time()
     inbox().mkdir(parents=True, exist_ok=True)
     fail_killed_runs(context.instance)
+    update_pages(context.instance)
     publish_abandoned(inbox())
     cursor = json.loads(context.cursor or "{}")
     folders = sorted(path for path in inbox().iterdir() if path.is_dir() and not path.name.startswith("."))
@@ -63,10 +67,10 @@ def capture_inbox(context: dg.SensorEvaluationContext, inbox_rules: InboxRules) 
             context.log.warning(f"{folder}: {error}")
         else:
             requests += [request] if request else []
-    waiting = [name for name, state in watched.items() if not state.settled and state.run_key is None]
+    waiting = [state.lacks or name for name, state in watched.items() if not state.settled and state.run_key is None]
     return dg.SensorResult(
         run_requests=requests,
-        skip_reason=None if requests else f"Still being copied: {waiting[:10]}" if waiting else "Nothing new.",
+        skip_reason=None if requests else f"Waiting for: {'; '.join(waiting[:10])}" if waiting else "Nothing new.",
         cursor=json.dumps({name: asdict(state) for name, state in watched.items()}),
         dynamic_partitions_requests=_new_partitions(context.instance, [str(r.partition_key) for r in requests]),
     )
@@ -76,6 +80,7 @@ def _look_at(folder: Path, state: Watched, rules: InboxRules, instance: dg.Dagst
     """Bring ``state`` up to date, and ask for a run if the folder needs one now."""
     if (listing := _listing(folder)) != state.listing:
         state.listing, state.since, state.settled, state.attempts = listing, time.time(), False, 0
+        state.lacks = None
         return None
     if state.run_key is not None:  # one run at a time, or an older content could finish last
         run = next(iter(instance.get_runs(dg.RunsFilter(tags={"dagster/run_key": state.run_key}), limit=1)), None)
@@ -90,18 +95,27 @@ def _look_at(folder: Path, state: Watched, rules: InboxRules, instance: dg.Dagst
         return None
     try:
         content = hash_files(capture_files(folder))
-    except (InputError, FileNotFoundError):
+    except (InputError, FileNotFoundError) as error:
+        state.lacks = str(error)
         if unchanged_s < rules.incomplete_s:
             return None
         content = listing
     capture_id = register_capture(folder)
-    fused = latest(home(), Partition.of("captures", capture_id), "positions")
-    if state.attempts >= ATTEMPTS or (fused is not None and fused.provenance["input_hash"] == content):
+    partition, on_it = Partition.of("captures", capture_id), {"dagster/partition": capture_id}
+    runs = [
+        run for run in instance.get_runs(dg.RunsFilter(tags=on_it), limit=20) if run.job_name != train_experiment.name
+    ]
+    if not all(run.is_finished for run in runs):  # a user's run may be about to store this very content
+        return None
+    fused = made_from(home(), partition, "positions", content) is not None
+    if fused and runs and runs[0].is_failure:  # the files were broken, and have been restored
+        show_stored(instance, partition, again=True)
+    if fused or state.attempts >= ATTEMPTS:
         state.settled = True
         return None
     state.attempts += 1
     state.run_key = f"{capture_id}:{content[:16]}:{state.since:.3f}:{state.attempts}"
-    return dg.RunRequest(state.run_key, partition_key=capture_id)
+    return dg.RunRequest(state.run_key, partition_key=capture_id, tags={SENSOR_TAG: "true"})
 
 
 def _listing(folder: Path) -> str:

@@ -22,9 +22,11 @@ def options(partitions: dg.PartitionsDefinition, group: str, pool: str) -> dict[
     return {"partitions_def": partitions, "group_name": group, "pool": pool}
 
 
-def outs(*tables: str) -> dict[str, dg.AssetOut]:
+def outs(*tables: str, required: bool = True) -> dict[str, dg.AssetOut]:
     """The outputs of a ``multi_asset``, described as their tables are."""
-    return {name: dg.AssetOut(description=TABLES[name].row, io_manager_key=STORE) for name in tables}
+    return {
+        name: dg.AssetOut(description=TABLES[name].row, io_manager_key=STORE, is_required=required) for name in tables
+    }
 
 
 def output(stored: Stored, plot: "Figure | None" = None, named: bool = False, **numbers: Any) -> dg.Output:

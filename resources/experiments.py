@@ -8,14 +8,15 @@ from typing import Any
 from pydantic import Field
 
 from jcas_pipelines.autoencoder.experiment import Experiment
-from jcas_pipelines.autoencoder.presets import preset_names, resolve_experiment
+from jcas_pipelines.autoencoder.presets import locate, nested, preset_names, resolve_experiment
 from jcas_pipelines.autoencoder.sweeps import resolve_sweep, sweep_names
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.home import home
 from jcas_pipelines.settings import merge, validate
 from jcas_pipelines.store.layout import Partition, safe_id
-from jcas_pipelines.store.provenance import Origin, hash_files
-from jcas_pipelines.store.results import Result, latest
+from jcas_pipelines.store.parquet import Stored
+from jcas_pipelines.store.provenance import Origin, hash_data, hash_files
+from jcas_pipelines.store.results import Result, latest, made_from
 from jcas_pipelines.store.sources import Sources
 from jcas_pipelines.tables import TABLES
 from resources.strict import StrictConfig
@@ -32,16 +33,42 @@ class ExperimentConfig(StrictConfig):
         """The checked settings."""
         if self.preset is not None:
             return resolve_experiment(self.preset, self.seed, self.settings)
-        if source := Sources(home(), "experiments").get(experiment_id):
-            base = source["settings"]
-        elif known := built_in().get(experiment_id):
-            base = known.model_dump(mode="json")
-        elif self.settings:
-            base = {"name": experiment_id}
-        else:
-            raise InputError(f"{experiment_id} is not a known experiment. Give the dataset a preset in the launchpad.")
-        seed = {} if self.seed is None else {"seed": self.seed}
-        return validate(Experiment, merge(base, self.settings) | seed, experiment_id)
+        known = experiment_named(experiment_id)
+        if known is None and "name" not in self.settings:  # with a name, the settings are a whole recipe
+            raise InputError(
+                f"{experiment_id} is not a known experiment. Give the dataset a preset in the launchpad, such as quick."
+            )
+        base, seed = known.model_dump(mode="json") if known else {}, {} if self.seed is None else {"seed": self.seed}
+        return validate(Experiment, merge(base, nested(self.settings)) | seed, experiment_id)
+
+    def id_for(self, experiment_id: str, experiment: Experiment) -> str:
+        """The id to store ``experiment`` under: the partition's, unless that stands for other settings."""
+        known = experiment_named(experiment_id)
+        if known is None:
+            source = self.preset and _recipe_file(self.preset)
+            register_experiment(experiment_id, None, experiment, source)
+        if known is None or known == experiment:
+            return experiment_id
+        changes = nested(self.settings)
+        if experiment.receiver != self.experiment(experiment_id).receiver:
+            changes["receiver"] = experiment.receiver
+        if self.preset is not None:
+            return register_recipe(self.preset, experiment, changes)
+        name = experiment_id + (f"-seed{self.seed}" if self.seed else "")
+        return _register_variant(name, experiment_id, experiment, changes)
+
+
+def experiment_named(experiment_id: str) -> Experiment | None:
+    """The experiment that an id stands for."""
+    if known := built_in().get(experiment_id):
+        return known
+    entry = Sources(home(), "experiments").get(experiment_id)
+    return validate(Experiment, entry["settings"], experiment_id) if entry else None
+
+
+def source_of(experiment_id: str, experiment: Experiment) -> str:
+    """The preset or the file that an experiment's recipe came from."""
+    return (Sources(home(), "experiments").get(experiment_id) or {}).get("source") or experiment.name
 
 
 @cache
@@ -52,7 +79,7 @@ def built_in() -> dict[str, Experiment]:
     return {safe_id(experiment.name): experiment for experiment in (*presets, *points)}
 
 
-def register_experiment(name: str, origin: str | None, experiment: Experiment) -> str:
+def register_experiment(name: str, origin: str | None, experiment: Experiment, source: str | None = None) -> str:
     """The id of an experiment, under which the UI can train it again. A built-in id keeps its meaning.
 
     Without an ``origin`` the user has chosen the name, and it replaces whatever else had that name.
@@ -61,22 +88,46 @@ def register_experiment(name: str, origin: str | None, experiment: Experiment) -
     origin = origin or (sources.get(name) or {}).get("origin", name)
     if built_in().get(safe_id(name), experiment) != experiment:
         name = safe_id(name, distinguish=origin)
-    return sources.register(name, origin, {"settings": experiment.model_dump(mode="json")})
+    settings, known = experiment.model_dump(mode="json"), sources.get(name) or {}
+    if known.get("origin") == origin and known.get("settings") == settings:  # as when a sweep's worker trains it
+        source = known.get("source")
+    return sources.register(name, origin, {"settings": settings, "source": source})
+
+
+def register_recipe(preset_or_path: str, experiment: Experiment, changes: dict[str, Any]) -> str:
+    """The id of a preset or a file with a seed and ``changes``: the same from a command as from the launchpad."""
+    name = experiment.name + (f"-seed{experiment.seed}" if experiment.seed else "")
+    return _register_variant(name, _recipe_file(preset_or_path), experiment, changes)
+
+
+def _register_variant(name: str, source: str, experiment: Experiment, changes: dict[str, Any]) -> str:
+    origin = hash_data([source, experiment.seed, changes])
+    return register_experiment(safe_id(name, distinguish=origin) if changes else name, origin, experiment, source)
+
+
+def _recipe_file(preset_or_path: str) -> str:
+    preset = preset_or_path.lower()
+    return preset if preset in preset_names() else str(locate(preset_or_path).resolve())
+
+
+def stored_model(model: Path) -> Stored | None:
+    """The last stage of the experiment of this name, unless there is such a folder or file."""
+    return None if model.exists() else latest(home(), Partition.of("experiments", str(model)), "stage_3")
 
 
 def adopt_model(model: Path) -> str:
     """The id of the experiment that holds a model: a stored one by name, or else a model's folder, copied in."""
-    if not model.exists() and latest(home(), Partition.of("experiments", str(model)), "stage_3") is not None:
+    if stored_model(model) is not None:
         return safe_id(str(model))
     from jcas_pipelines.autoencoder.model import MODEL_FILE, load
 
     experiment = load(model).experiment  # refuses a folder that names code to run
     file, origin = model if model.is_file() else model / MODEL_FILE, str(model.resolve())
-    experiment_id = register_experiment(f"model-{model.resolve().name}", origin, experiment)
+    experiment_id = register_experiment(f"model-{model.resolve().name}", origin, experiment, origin)
     result = Result(home(), Partition.of("experiments", experiment_id), run_id=f"import-{uuid.uuid4()}")
-    config, stored = {"experiment": experiment.model_dump(mode="json")}, latest(home(), result.partition, "stage_3")
-    if stored is None or stored.provenance["input_hash"] != hash_files([file]):
-        draft = result.draft(TABLES["stage_3"], Origin(result.run_id, config, experiment.seed, hash_files([file])))
+    config, content = {"experiment": experiment.model_dump(mode="json")}, hash_files([file])
+    if made_from(home(), result.partition, "stage_3", content) is None:
+        draft = result.draft(TABLES["stage_3"], Origin(result.run_id, config, experiment.seed, content, origin))
         draft.attach({MODEL_FILE: file.read_bytes()})
         draft.close()
         result.hand_over("stage_3", ["stage_3"])

@@ -15,7 +15,7 @@ from jcas_pipelines.home import home
 from jcas_pipelines.progress import Progress
 from jcas_pipelines.settings import merge, validate
 from jcas_pipelines.store.parquet import Stored
-from jcas_pipelines.store.provenance import hash_files
+from jcas_pipelines.store.provenance import code_version, hash_data, hash_files
 from resources.strict import StrictResource
 
 if TYPE_CHECKING:
@@ -55,7 +55,8 @@ class AutoencoderModel(StrictResource):
         experiment = experiment_of(previous)
         factory = resolve("receiver", experiment.receiver)
         start = None if stage == STAGES[0] else Checkpoint.from_bytes((previous.folder / CHECKPOINT).read_bytes())
-        resume = home() / "resume" / "".join(previous.config.get(f"{role}_hash", "") for role in BUILT_IN)
+        code = [code_version(), *(previous.config.get(f"{role}_hash") for role in BUILT_IN)]
+        resume = home() / "resume" / hash_data(code)[:16]  # other code must not go on from this state
         checkpoint, history = train_stage(experiment, stage, start, resume, progress, factory)
         files = {CHECKPOINT: checkpoint.to_bytes()}
         if stage == STAGES[-1]:
@@ -68,6 +69,7 @@ class AutoencoderModel(StrictResource):
         """The model that the last stage stored."""
         from jcas_pipelines.autoencoder import load
 
+        trained.verify()
         experiment = experiment_of(trained)
         return load(trained.folder, resolve("receiver", experiment.receiver), resolve("channel", experiment.channel))
 

@@ -31,6 +31,7 @@ class Reading(NamedTuple):
     capture: "Capture | SimulatedCapture"
     input_hash: str
     simulated: bool
+    source: str = ""  # the folder or the scenario, for people to read
     seed: int | None = None
     verify: Callable[[], None] = lambda: None  # to call once every point has been read
 
@@ -41,6 +42,10 @@ class RadarReader(StrictResource):
     @abstractmethod
     def read(self, capture_id: str, progress: Progress) -> Reading:
         """Open the capture of one partition."""
+
+    def id_for(self, capture_id: str) -> str:
+        """The id to store the capture under, when a run is launched on this partition."""
+        return capture_id
 
 
 class ReplayReader(RadarReader):
@@ -56,8 +61,19 @@ class ReplayReader(RadarReader):
             return _replay(Path(self.folder).expanduser(), progress)
         if capture_id in BUILT_IN:
             return SimulatedReader(scenario=BUILT_IN[capture_id], seed=self.seed).read(capture_id, progress)
-        source = Sources(home(), "captures").get(capture_id)
-        return _replay(home() / source["origin"] if source else inbox() / safe_id(capture_id), progress)
+        return _replay(_folder_of(capture_id), progress)
+
+    def id_for(self, capture_id: str) -> str:
+        """Another folder than the partition's has its own id. A new partition comes to stand for the folder."""
+        if not self.folder:
+            return capture_id
+        folder, sources = Path(self.folder).expanduser(), Sources(home(), "captures")
+        capture_files(folder)  # what is no capture gets no partition
+        if capture_id in BUILT_IN:
+            return register_capture(folder)
+        if sources.get(capture_id) is None and not _folder_of(capture_id).exists():
+            sources.register(capture_id, _origin(_located(folder)))
+        return capture_id if _located(_folder_of(capture_id)) == _located(folder) else register_capture(folder)
 
 
 class SimulatedReader(RadarReader):
@@ -70,7 +86,8 @@ class SimulatedReader(RadarReader):
         from jcas_pipelines.radar.simulator import load_scenario, simulate
 
         scenario = load_scenario(self.scenario, None if self.seed is None else {"seed": self.seed})
-        return Reading(simulate(scenario), hash_data(scenario.model_dump(mode="json")), True, scenario.seed)
+        source = f"the simulated scenario {self.scenario} with seed {scenario.seed}"
+        return Reading(simulate(scenario), hash_data(scenario.model_dump(mode="json")), True, source, scenario.seed)
 
 
 class SerialReader(RadarReader):
@@ -99,12 +116,27 @@ class SerialReader(RadarReader):
 
 def register_capture(path: Path) -> str:
     """The id of a capture folder, or of another site file in one. Inside the home it keeps its id when that moves."""
+    path = _located(path)
+    name = f"{path.parent.name}-{path.stem}" if path.is_file() else path.name
+    return Sources(home(), "captures").register(
+        safe_id(name, _origin(path)) if name in BUILT_IN else name, _origin(path)
+    )
+
+
+def _located(path: Path) -> Path:
+    """One spelling for each capture. A link in the inbox goes by its name there."""
     if path.is_file() and path.name.lower() == "site.yaml":
         path = path.parent
-    path = inbox() / path.name if path.parent.resolve() == inbox() else path.resolve()
-    name = f"{path.parent.name}-{path.stem}" if path.is_file() else path.name
-    origin = (path.relative_to(home()) if path.is_relative_to(home()) else path).as_posix()
-    return Sources(home(), "captures").register(safe_id(name, origin) if name in BUILT_IN else name, origin)
+    return inbox() / path.name if path.parent.resolve() == inbox() else path.resolve()
+
+
+def _origin(path: Path) -> str:
+    return (path.relative_to(home()) if path.is_relative_to(home()) else path).as_posix()
+
+
+def _folder_of(capture_id: str) -> Path:
+    source = Sources(home(), "captures").get(capture_id)
+    return home() / source["origin"] if source else inbox() / safe_id(capture_id)
 
 
 def _replay(folder: Path, progress: Progress) -> Reading:
@@ -118,6 +150,5 @@ def _replay(folder: Path, progress: Progress) -> Reading:
         if state(capture_files(folder)) != before:
             raise InputError(f"{folder}: its files changed while they were being read. Fuse it once it is complete.")
 
-    return Reading(
-        capture, hash_files(capture_files(folder)), (capture.folder / "scenario.yaml").exists(), verify=verify
-    )
+    simulated = (capture.folder / "scenario.yaml").exists()
+    return Reading(capture, hash_files(capture_files(folder)), simulated, str(_located(folder)), verify=verify)

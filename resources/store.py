@@ -1,11 +1,15 @@
 """The store as a Dagster IO manager."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import dagster as dg
 import pandas as pd
 
+from jcas_pipelines.deployment import BROKER
+from jcas_pipelines.deployment.internals import job_and_run, planned_assets
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.home import home
 from jcas_pipelines.settings import merge
@@ -17,6 +21,11 @@ from jcas_pipelines.store.provenance import Origin, code_version
 from jcas_pipelines.store.results import Result
 from jcas_pipelines.tables import TABLES
 from jcas_pipelines.tables.schema import KEYS
+from resources.asset_pages import update_pages
+from resources.descriptions import describe
+
+SENSOR_TAG = "jcas/inbox"
+"""Marks the runs that the sensor asks for."""
 
 
 def partition_of(table: str, key: str) -> Partition:
@@ -44,8 +53,9 @@ class ResultStore(dg.IOManager):
         config: dict[str, Any] | None = None,
         seed: int | None = None,
         input_hash: str | None = None,
+        source: str | None = None,
     ) -> Draft:
-        """Start a table of the running step. ``config``, ``seed`` and ``input_hash`` add to what it inherits."""
+        """Start a table of the running step. The other arguments add to the ``Origin`` that it inherits."""
         inputs = [stored.provenance for stored in self._inputs.get(context.op_def.name, [])]
         inherited: dict[str, Any] = {}
         for provenance in inputs:
@@ -55,6 +65,8 @@ class ResultStore(dg.IOManager):
             config=inherited | (config or {}),
             seed=next((s for s in (seed, *(provenance["seed"] for provenance in inputs)) if s is not None), None),
             input_hash=input_hash or inputs[0]["input_hash"],
+            source=source or " and ".join(dict.fromkeys(filter(None, (each.get("source") for each in inputs)))) or None,
+            inputs={provenance["table_name"]: provenance["content_hash"] for provenance in inputs},
         )
         result = Result(home(), partition_of(table, context.partition_key), origin.run_id)
         self.drafts.append(result.draft(TABLES[table], origin))
@@ -77,25 +89,36 @@ class ResultStore(dg.IOManager):
 
     def leftover(self, context: dg.AssetExecutionContext, source: Stored) -> Stored | None:
         """The running asset's table, if a run that died later had made it from the same input with the same code."""
-        table, same = context.asset_key.path[-1], ("input_hash", "config", "code_version")
+        table, same = context.asset_key.path[-1], ("input_hash", "config", "code_version", "inputs")
         result = Result(home(), partition_of(table, context.partition_key), context.run.run_id)
-        wanted = source.provenance | {"code_version": code_version()}
-        return next((s for s in result.leftovers(table) if all(s.provenance[key] == wanted[key] for key in same)), None)
+        inputs = {source.path.stem: source.provenance["content_hash"]}
+        wanted = source.provenance | {"code_version": code_version(), "inputs": inputs}
+        for stored in result.leftovers(table):
+            with suppress(InputError):  # a damaged one is computed again
+                if all(stored.provenance.get(key) == wanted[key] for key in same):
+                    stored.verify()
+                    return stored
+        return None
 
     def handle_output(self, context: dg.OutputContext, obj: Stored) -> None:
-        table = context.asset_key.path[-1]
+        table, (job, run) = context.asset_key.path[-1], job_and_run(context)
         if not isinstance(obj, Stored) or obj.path.stem != table:
             raise TypeError(f"{table} must return what store.write() gave it for that table")
+        context.add_output_metadata(describe(obj))
         partition = partition_of(table, context.asset_partition_key)
-        Result(home(), partition, context.run_id).hand_over(table, _planned(context.step_context, partition))
+        unasked = SENSOR_TAG in run.tags and run.parent_run_id is None  # it must not hide what a user has stored since
+        Result(home(), partition, run.run_id).hand_over(table, _planned(job, run, partition), unless_stored=unasked)
 
     def load_input(self, context: dg.InputContext) -> Stored | pd.DataFrame:
-        table, step = context.asset_key.path[-1], context.step_context
+        table, (job, run) = context.asset_key.path[-1], job_and_run(context)
         partition = partition_of(table, context.asset_partition_key)
-        stored = Result(home(), partition, step.run_id).load(table, _planned(step, partition))
-        name = " and ".join(partition.ids)
+        result, planned = Result(home(), partition, run.run_id), _planned(job, run, partition)
+        if run.parent_run_id and planned:  # only a re-execution carries on from a run that did not finish
+            result.take_over(run.parent_run_id, planned)
+        stored, name = result.load(table, planned), " and ".join(partition.ids)
         if stored is None:
-            raise InputError(f"{name} has no {table} yet. Materialise that asset first.")
+            raise InputError(f"{name} has no {table} yet, or one from different inputs. Materialise that asset first.")
+        stored.verify()
         others = self._inputs.setdefault(context.op_def.name, [])
         for other in others:
             same_line = TABLES[other.path.stem].line == partition.line
@@ -111,13 +134,15 @@ Store = dg.ResourceParam[ResultStore]
 
 def _open_store(context: dg.InitResourceContext) -> Iterator[ResultStore]:
     refresh(home())
-    with at_work(home(), context.run.run_id if context.run else "no-run"):
-        store = ResultStore()
+    run_id, store = context.run.run_id if context.run else "no-run", ResultStore()
+    with at_work(home(), run_id):
         try:
             yield store
         finally:
             for draft in store.drafts:
                 draft.discard()
+            if context.instance and not os.environ.get(BROKER):  # a worker's step may not be its run's last
+                update_pages(context.instance, ending=run_id)
 
 
 result_store = dg.IOManagerDefinition(
@@ -126,12 +151,6 @@ result_store = dg.IOManagerDefinition(
 )
 
 
-def _planned(step: Any, partition: Partition) -> set[str]:
-    """The tables that the whole run computes for ``partition``. A re-execution runs only some of the job's steps."""
-    layer, steps = step.job_def.asset_layer, step.dagster_run.step_keys_to_execute
-    keys = [
-        key
-        for key in layer.selected_asset_keys
-        if not steps or layer.get_op_output_handle(key).node_handle.name in steps
-    ]
-    return {name for key in keys if (name := key.path[-1]) in TABLES and TABLES[name].line == partition.line}
+def _planned(job: dg.JobDefinition, run: dg.DagsterRun, partition: Partition) -> set[str]:
+    """The tables that the whole run computes for ``partition``."""
+    return {name for name in planned_assets(job, run) & TABLES.keys() if TABLES[name].line == partition.line}

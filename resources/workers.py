@@ -16,7 +16,7 @@ from jcas_pipelines.home import home
 from jcas_pipelines.progress import Progress
 from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.provenance import code_version, hash_data
-from jcas_pipelines.store.results import latest
+from jcas_pipelines.store.results import latest, latest_tables, made_from
 
 MAX_WORKERS = 6  # these runs count against the queue's ten, and captures need room too
 POLL_S = 0.2
@@ -42,10 +42,12 @@ class Task:
         return cls(["train", "--name", experiment_id], partition, "baselines", hash_data(recipe), experiment)
 
     def already_done(self) -> bool:
-        """Whether the store has exactly this result. A user's own receiver may have been edited, so that never is."""
-        stored = latest(home(), self.partition, self.table)
-        wanted = {"input_hash": self.input_hash, "code_version": code_version()}
-        if stored is None or "receiver_hash" in stored.config or not wanted.items() <= stored.provenance.items():
+        """Whether the store has exactly this result. A user's own code may have been edited, so that never is."""
+        tables = latest_tables(home(), self.partition)
+        stored = tables.get(self.table)
+        if stored is None or any(made_from(home(), self.partition, name, self.input_hash) is None for name in tables):
+            return False
+        if stored.provenance["code_version"] != code_version() or any(key.endswith("_hash") for key in stored.config):
             return False
         self.run_id = stored.provenance["run_id"]
         return True

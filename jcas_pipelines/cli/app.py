@@ -6,7 +6,7 @@ import typer
 
 COMMANDS = (
     "demo", "train", "sweep", "fuse", "score", "study", "joint", "decode", "calibrate", "simulate", "record", "emulate",
-    "live", "node", "sql", "report", "export", "prune", "reproduce", "dev", "worker",
+    "live", "node", "sql", "report", "export", "verify", "prune", "reproduce", "dev", "worker",
 )  # fmt: skip
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

@@ -10,7 +10,8 @@ from typing import Any
 import dagster as dg
 from sqlalchemy.exc import OperationalError
 
-from assets.failures import INTERRUPTED, fault_of
+from assets.failures import INTERRUPTED, fail_killed_runs, fault_of
+from assets.variants import STORED_AS
 from jcas_pipelines import definitions
 from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.cli.interactive import fusion_settings
@@ -25,8 +26,9 @@ from jcas_pipelines.settings import merge
 from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.parquet import Stored
 from jcas_pipelines.store.provenance import hash_files
-from jcas_pipelines.store.results import computed_by, latest
+from jcas_pipelines.store.results import computed_by, latest_tables, made_from
 from jcas_pipelines.tables.schema import KEYS
+from resources.asset_pages import partition_key, update_pages
 from resources.readers import BUILT_IN, register_capture
 
 Tables = dict[str, Stored]
@@ -35,15 +37,17 @@ Tables = dict[str, Stored]
 def run(job: str, partition: Partition, config: dict[str, Any] | None = None) -> Tables:
     """Run a job on one partition, and return the tables that it stored. A failed check that only warns is printed."""
     keys = dict(zip(KEYS[partition.line], partition.ids, strict=True))
-    key = dg.MultiPartitionKey(keys) if len(keys) > 1 else partition.ids[0]
     config = merge(config or {}, {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}})
     with _history_faults(), open_instance() as instance, progress_bar():
         for name in keys.keys() & {"capture", "experiment"}:
             instance.add_dynamic_partitions(f"{name}s", [keys[name]])
+        fail_killed_runs(instance)
         try:
-            result = _execute(job, key, config, instance)
+            result = _execute(job, partition_key(instance, partition), config, instance)
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
+        finally:
+            update_pages(instance)
         failed = [check for check in result.get_asset_check_evaluations() if not check.passed]
         if red := [check for check in failed if check.severity == dg.AssetCheckSeverity.ERROR]:
             raise RunError("; ".join(f"the check {check.check_name} failed: {check.description}" for check in red))
@@ -52,6 +56,8 @@ def run(job: str, partition: Partition, config: dict[str, Any] | None = None) ->
             if fault.message == INTERRUPTED:
                 raise KeyboardInterrupt
             raise InputError(fault.message) if fault.bad_input else RunError(fault.message, fault.trace)
+        if variant := (instance.get_run_by_id(result.run_id) or result.dagster_run).tags.get(STORED_AS):
+            return latest_tables(home(), Partition.of(partition.line, variant))  # its id has just been given away
     for check in failed:
         print(f"jcas: warning: {check.description}", file=sys.stderr)
     return computed_by(home(), partition, result.run_id)
@@ -74,8 +80,7 @@ def capture_partition(folder: Path) -> Partition:
 def ensure_read(folder: Path) -> Partition:
     """The partition of a capture, which is fused first unless the store already has these very points."""
     partition = capture_partition(folder)
-    stored = latest(home(), partition, "radar_capture")
-    if stored is None or _built_in(folder) or stored.provenance["input_hash"] != hash_files(capture_files(folder)):
+    if _built_in(folder) or made_from(home(), partition, "radar_capture", hash_files(capture_files(folder))) is None:
         run("fuse_capture", partition)
     return partition
 

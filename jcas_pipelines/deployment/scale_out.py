@@ -1,16 +1,18 @@
 """Running steps on Celery workers. Needs the ``celery`` extra, and is imported only when a broker is configured."""
 
 import os
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
 import dagster as dg
-from dagster_celery.core_execution_loop import core_celery_execution_loop
-from dagster_celery.executor import CeleryExecutor, RetryMode, _submit_task
 
-from jcas_pipelines.deployment import BROKER
+from jcas_pipelines.deployment import BROKER, internals
 from jcas_pipelines.home import home
-from jcas_pipelines.store.activity import killed_runs
+from jcas_pipelines.store.activity import at_work, killed_runs
+
+REDELIVERY_S = 60  # for a step whose worker died in the moment between taking it and starting it
 
 
 @dataclass
@@ -34,24 +36,40 @@ class _Watched:
         self.result.revoke()
 
 
-class _Executor(CeleryExecutor):
-    def execute(self, plan_context: Any, execution_plan: Any) -> Any:
-        def submit(*arguments: Any) -> _Watched:
-            return _Watched(_submit_task(*arguments), plan_context.instance, plan_context.run_id)
-
-        return core_celery_execution_loop(plan_context, execution_plan, submit)
+def broker_address() -> str:
+    """The address in the environment. With TLS the server's certificate is checked, unless it says otherwise."""
+    address = os.environ[BROKER]
+    parts = urlsplit(address)
+    if parts.scheme == "rediss" and "ssl_cert_reqs" not in parse_qs(parts.query):
+        return f"{address}{'&' if parts.query else '?'}ssl_cert_reqs=required"
+    return address
 
 
 @dg.executor(name="celery", requirements=dg.multiple_process_executor_requirements())
-def celery_executor(_: dg.InitExecutorContext) -> CeleryExecutor:
+def celery_executor(_: dg.InitExecutorContext) -> dg.Executor:
     """The address comes from the environment, so a password in it is never part of a run's configuration."""
-    return _Executor(RetryMode.DISABLED, broker=os.environ[BROKER], backend=os.environ[BROKER])
+    return internals.celery_executor(broker_address(), _Watched)
 
 
 def serve(processes: int) -> None:
-    """Execute steps until stopped."""
+    """Execute steps until stopped. A worker takes a step only when it can start it, so it dies with none in hand."""
+    from celery import signals
     from dagster_celery.app import app
 
-    app.conf.update(broker_url=os.environ[BROKER], result_backend=os.environ[BROKER], worker_prefetch_multiplier=1)
+    step = ExitStack()  # each of the worker's processes has its own
+
+    def mark(kwargs: dict[str, Any], **_: Any) -> None:
+        """Before the step's imports, which take seconds."""
+        step.enter_context(at_work(home(), internals.run_of_celery_task(kwargs)))
+
+    signals.task_prerun.connect(mark, weak=False)
+    signals.task_postrun.connect(lambda **_: step.close(), weak=False)
+    app.conf.update(
+        broker_url=broker_address(),
+        result_backend=broker_address(),
+        broker_transport_options=app.conf.broker_transport_options | {"visibility_timeout": REDELIVERY_S},
+        worker_prefetch_multiplier=1,
+        worker_disable_prefetch=True,
+    )
     name = f"jcas-{os.getpid()}@%h"
     app.worker_main(["worker", "--concurrency", str(processes), "--hostname", name, "--loglevel", "INFO"])

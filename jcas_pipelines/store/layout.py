@@ -5,19 +5,24 @@
     store/format.json
     store/LINE/KEY=ID/result=STAMP/TABLE.parquet         finished; written once, never changed
     store/LINE/KEY=ID/result=STAMP/TABLE/FILE            files that belong to a table, such as a checkpoint
+    store/LINE/KEY=ID/result=STAMP/TABLE.outdated        says that the empty TABLE.parquet only hides an older one
     store/unfinished/LINE/KEY=ID/RUN/...                 the same, while a run is at work or after it has died
     store/sources/LINE/ID.json                           what a partition is made from
+    store/running/, store/changed/                       marks; see ``activity``
 """
 
 import hashlib
 import json
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.files import atomic
+from jcas_pipelines.store.integrity import read_json
 from jcas_pipelines.tables.schema import FORMAT_VERSION, KEYS
 
 SEED_ID = "-"
@@ -52,6 +57,12 @@ class Partition:
         """The partition with these names, one for each of the line's keys."""
         return cls(line, tuple(map(safe_id, names)))
 
+    @classmethod
+    def at(cls, folder: Path) -> "Partition":
+        """The partition that a folder holds."""
+        levels = list(takewhile(lambda level: "=" in level.name, (folder, *folder.parents)))
+        return cls(levels[-1].parent.name, tuple(level.name.partition("=")[2] for level in reversed(levels)))
+
     @property
     def path(self) -> Path:
         """Its folder, relative to the store or to the store's ``unfinished`` folder."""
@@ -63,6 +74,12 @@ def partitions_pattern(line: str) -> str:
     return "/".join([line, *(f"{key}=*" for key in KEYS[line])])
 
 
+def partitions(root: Path, lines: Iterable[str] = KEYS) -> list[Partition]:
+    """The partitions in the store's folder, or in its ``unfinished`` folder."""
+    found = (Partition.at(folder) for line in lines for folder in root.glob(partitions_pattern(line)))
+    return [partition for partition in found if SEED_ID not in partition.ids]
+
+
 def open_root(home: Path) -> Path:
     """The store's folder under ``home``, created if new, refused if a later release wrote it."""
     root = home / "store"
@@ -70,7 +87,7 @@ def open_root(home: Path) -> Path:
     if not marker.exists():
         with atomic(marker) as temporary:
             temporary.write_text(json.dumps({"format_version": FORMAT_VERSION}))
-    found = json.loads(marker.read_bytes())["format_version"]
+    found = read_json(marker).get("format_version")
     if found != FORMAT_VERSION:
         raise InputError(f"{root} has format {found} and this release reads {FORMAT_VERSION}. Upgrade jcas-pipelines.")
     return root

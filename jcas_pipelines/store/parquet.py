@@ -1,6 +1,5 @@
 """One table of one result as a Parquet file: writing it with its declared types, and reading it back."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -9,14 +8,16 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from jcas_pipelines.errors import InputError
 from jcas_pipelines.files import atomic
+from jcas_pipelines.store.integrity import Hashes, damaged, hashes, reading
+from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.provenance import Origin, code_version
 from jcas_pipelines.tables import TABLES
 from jcas_pipelines.tables.schema import EMPTY, FORMAT_VERSION, Table
@@ -24,6 +25,7 @@ from jcas_pipelines.tables.schema import EMPTY, FORMAT_VERSION, Table
 if TYPE_CHECKING:
     import pandas as pd
 
+MANIFEST = "provenance.parquet"
 ROWS_PER_GROUP = 200_000
 DICTIONARY_BYTES = 160_000  # a column with more distinct values than fit is smaller without a dictionary
 _TYPES = {
@@ -39,14 +41,15 @@ _TYPES = {
 
 @dataclass(frozen=True)
 class Stored:
-    """A table on disk. It is read only when asked, so that long ones can stream."""
+    """A table on disk. It is read only when asked, so that long ones can stream, and verified before it is."""
 
     path: Path
 
     @cached_property
     def provenance(self) -> dict[str, Any]:
         """The values of ``schema.PROVENANCE``, with ``config`` as plain data."""
-        return json.loads(pq.read_metadata(self.path).metadata[b"jcas"])
+        with reading(self.path):
+            return json.loads(pq.read_metadata(self.path).metadata[b"jcas"])
 
     @property
     def config(self) -> dict[str, Any]:
@@ -61,20 +64,50 @@ class Stored:
     @property
     def ids(self) -> list[str]:
         """The ids of the partition that a finished table belongs to."""
-        folders = takewhile(lambda folder: "=" in folder.name, self.path.parent.parents)
-        return [folder.name.partition("=")[2] for folder in folders][::-1]
+        return list(Partition.at(self.path.parent.parent).ids)
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that belong to this table."""
+        names = self.provenance.get("files")  # release 0.1 did not list them
+        return sorted(self.folder.glob("[!.]*")) if names is None else [self.folder / name for name in names]
+
+    def hashes(self) -> Hashes:
+        """The hashes of the files as they are now."""
+        with reading(self.path):
+            return hashes(self.path, self.files)
+
+    def listing(self) -> dict[str, Any] | None:
+        """The table's row in its result's ``provenance``, once that is written."""
+        manifest = Stored(self.path.with_name(MANIFEST))
+        if self == manifest or not manifest.path.exists():
+            return None
+        manifest.verify()
+        with pq.ParquetFile(manifest.path) as file:
+            return next((row for row in file.read().to_pylist() if row["table_name"] == self.path.stem), None)
+
+    def verify(self) -> None:
+        """Raise an ``InputError`` unless the table and its files are as they were written."""
+        found, whole = self.hashes(), None
+        with suppress(InputError):  # a damaged list of the tables does not spoil them
+            whole = (self.listing() or {}).get("file_hash")
+        if found.content != self.provenance["content_hash"] or whole not in (None, found.file):
+            raise damaged(self.path)
 
     def __len__(self) -> int:
         return self.provenance["rows"]
 
     def frame(self, columns: list[str] | None = None) -> "pd.DataFrame":
         """All rows at once."""
-        with pq.ParquetFile(self.path) as file:
-            return self._as_declared(file.read(columns).slice(0, len(self)), columns)
+        self.verify()
+        with reading(self.path), pq.ParquetFile(self.path) as file:
+            rows = file.read(columns)
+        return self._as_declared(rows.slice(0, len(self)), columns)
 
     def chunks(self, text_as_categories: tuple[str, ...] = ()) -> Iterator["pd.DataFrame"]:
         """The rows in pieces, cut only where two appended pieces met."""
-        with pq.ParquetFile(self.path, read_dictionary=list(text_as_categories)) as file:
+        self.verify()
+        with reading(self.path), pq.ParquetFile(self.path, read_dictionary=list(text_as_categories)) as file:
             for group in range(file.num_row_groups if len(self) else 0):
                 yield self._as_declared(file.read_row_group(group))
 
@@ -102,7 +135,7 @@ class Draft:
         self._schema = pa.schema([*((c.name, _TYPES[c.type]) for c in table.columns), (EMPTY, pa.bool_())])
         self._waiting: list[pa.Table] = []
         self._rows = 0
-        self._digest = hashlib.sha256()
+        self._files: list[Path] = []
         self._temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
         path.parent.mkdir(parents=True, exist_ok=True)
         # Points take few distinct values, since radars measure in bins. Estimates share only their leading bytes.
@@ -133,8 +166,8 @@ class Draft:
     def attach(self, files: Mapping[str, bytes]) -> None:
         """Keep files, such as a checkpoint, with the table."""
         for name, content in sorted(files.items()):
-            self._digest.update(name.encode() + content)
-            with atomic(Stored(self._path).folder / name) as temporary:
+            self._files.append(Stored(self._path).folder / name)
+            with atomic(self._files[-1]) as temporary:
                 temporary.write_bytes(content)
 
     def close(self) -> Stored:
@@ -142,13 +175,12 @@ class Draft:
         if not self._rows:
             self._waiting.append(pa.Table.from_pylist([{EMPTY: True}], self._schema))
         self._flush()
-        with self._temporary.open("rb") as pages:  # the footer, which names the run, is not written yet
-            self._digest.update(hashlib.file_digest(pages, "sha256").digest())
         provenance = asdict(self._origin) | {
             "table_name": self._table.name,
             "rows": self._rows,
             "written_at": datetime.now(UTC).replace(tzinfo=None).isoformat(timespec="microseconds"),
-            "content_hash": self._digest.hexdigest(),
+            "content_hash": hashes(self._temporary, self._files, footer=False).content,
+            "files": [path.name for path in self._files],
             "code_version": code_version(),
             "format_version": FORMAT_VERSION,
         }

@@ -19,6 +19,8 @@ class Origin:
     config: dict[str, Any] = field(default_factory=dict)
     seed: int | None = None
     input_hash: str | None = None
+    source: str | None = None  # the folder, scenario, preset or file, for people to read
+    inputs: dict[str, str] = field(default_factory=dict)  # the content hash of each table that was read
 
 
 def hash_files(paths: Iterable[Path]) -> str:

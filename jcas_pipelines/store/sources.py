@@ -7,6 +7,7 @@ from typing import Any
 from filelock import FileLock
 
 from jcas_pipelines.files import atomic
+from jcas_pipelines.store.integrity import read_json
 from jcas_pipelines.store.layout import open_root, safe_id
 
 
@@ -36,4 +37,4 @@ class Sources:
     def get(self, identifier: str) -> dict[str, Any] | None:
         """The ``origin`` and details registered under an id."""
         path = self._folder / f"{safe_id(identifier)}.json"
-        return json.loads(path.read_bytes()) if path.exists() else None
+        return read_json(path) if path.exists() else None

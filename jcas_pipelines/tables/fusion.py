@@ -69,6 +69,7 @@ TABLES = (
         "captures",
         "One track at one update at which it is not reported, kept for hindsight. It is negative until it has a name.",
         POSITION,
+        is_asset=False,
     ),
     Table(
         "sidelink_load",

@@ -33,6 +33,7 @@ class Table:
     line: str
     row: str  # what one row is
     columns: tuple[Column, ...]
+    is_asset: bool = True  # otherwise it is stored with another table, and has no page in the UI
 
     @property
     def names(self) -> list[str]:
@@ -56,6 +57,8 @@ PROVENANCE = (
     *columns("content_hash", "VARCHAR", "SHA-256 of the stored rows and files"),
     *columns("code_version", "VARCHAR", "the package's version and a hash of its source"),
     *columns("format_version", "INTEGER", "the store's format"),
+    *columns("source", "VARCHAR", "the folder, scenario, preset or file that the input came from"),
+    *columns("file_hash", "VARCHAR", "SHA-256 of its Parquet file"),
 )
 
 

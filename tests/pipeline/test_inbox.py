@@ -7,6 +7,7 @@ import pytest
 
 from assets.failures import fault_of
 from assets.inbox import ATTEMPTS, InboxRules, capture_inbox
+from assets.partitions import captures
 from jcas_pipelines.definitions import defs
 from jcas_pipelines.store.catalogue import query
 
@@ -30,7 +31,7 @@ class Daemon:
         return result.run_requests
 
     def run(self, request):
-        options = {"partition_key": request.partition_key, "tags": {"dagster/run_key": request.run_key}}
+        options = {"partition_key": request.partition_key, "tags": {"dagster/run_key": request.run_key, **request.tags}}
         job = defs.resolve_job_def("fuse_capture")
         return job.execute_in_process(instance=self.instance, raise_on_error=False, **options)
 
@@ -87,6 +88,7 @@ def test_a_broken_capture_fails_alone_and_once(scratch_instance, home, make_capt
     daemon.settle()
     before = query(home, "FROM positions WHERE capture = 'a'")
     victim = next(path for path in folder.glob("*.csv") if path.name != "truth.csv")
+    whole = victim.read_bytes()
     victim.write_text("these,are\nno,points\n")
     make_capture(home / "inbox" / "b")
     (home / "inbox" / "c").mkdir()
@@ -96,6 +98,29 @@ def test_a_broken_capture_fails_alone_and_once(scratch_instance, home, make_capt
     assert "site.yaml" in fault_of(scratch_instance, runs[2].run_id).message
     assert query(home, "FROM positions WHERE capture = 'a'").equals(before)
     assert results(home).to_dict() == {"a": 1, "b": 1}
+
+    def status():
+        return scratch_instance.get_status_by_partition(dg.AssetKey("positions"), ["a"], captures)["a"].value
+
+    assert status() == "FAILED"
+    victim.write_bytes(whole)
+    assert daemon.settle() == []
+    assert status() == "MATERIALIZED"
+
+
+def test_a_users_run_of_the_same_content_wins_over_the_sensors(daemon, home, make_capture, scratch_instance):
+    make_capture(home / "inbox" / "hall", seconds=1)
+    going = dg.DagsterRun("fuse_capture", status=dg.DagsterRunStatus.STARTED, tags={"dagster/partition": "hall"})
+    scratch_instance.add_run(going)
+    assert daemon.tick() + daemon.tick() == []
+    scratch_instance.report_run_canceled(going)
+    (request,) = daemon.tick()
+    config = {"resources": {"fusion_model": {"config": {"overrides": {"viewpoint": "west"}}}}}
+    users = defs.resolve_job_def("fuse_capture").execute_in_process(config, scratch_instance, partition_key="hall")
+    assert daemon.run(request).success
+    assert query(home, "SELECT viewpoint FROM fusion_metrics_history").viewpoint.tolist() == ["west"]
+    shown = scratch_instance.get_latest_materialization_event(dg.AssetKey("positions")).asset_materialization.metadata
+    assert (shown["computed_by"].value, shown["changed_settings"].value) == (users.run_id, "viewpoint=west")
 
 
 def test_an_interrupted_run_is_tried_again_but_not_for_ever(daemon, home, make_capture, scratch_instance):

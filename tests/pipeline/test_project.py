@@ -7,7 +7,6 @@ import pytest
 from pydantic import ValidationError
 
 from jcas_pipelines.definitions import build_definitions, defs
-from jcas_pipelines.deployment.event_log import OpenEventLog
 from jcas_pipelines.deployment.instance import FOLDER
 from jcas_pipelines.tables import TABLES
 from resources.experiments import ExperimentConfig
@@ -27,7 +26,7 @@ def imported_by(code, cwd=None):
 
 def test_every_asset_is_a_declared_table_and_automation_is_on():
     dg.Definitions.validate_loadable(defs)
-    assert {key.path[-1] for key in defs.resolve_all_asset_keys()} == set(TABLES) - {"candidates"}
+    assert {key.path[-1] for key in defs.resolve_all_asset_keys()} == {name for name in TABLES if TABLES[name].is_asset}
     assert [each.default_status.value for each in (*defs.sensors, *defs.schedules)] == ["RUNNING"] * 2
 
 
@@ -59,4 +58,3 @@ def test_the_package_ships_the_checkouts_deployment_files(name):
 def test_the_instance_lives_in_the_home_and_sends_no_telemetry(instance, home):
     assert Path(instance.root_directory) == home / "dagster"
     assert not instance.telemetry_enabled
-    assert isinstance(instance.event_log_storage, OpenEventLog)

@@ -61,13 +61,13 @@ def test_a_study_goes_from_a_yaml_file_to_a_model_a_link_and_a_report(tiny, tmp_
 
 
 def test_the_launchpad_sets_the_experiment_and_new_settings_give_new_data_versions(tiny, scratch_instance, home):
-    scratch_instance.add_dynamic_partitions("experiments", ["quick"])
+    scratch_instance.add_dynamic_partitions("experiments", ["20", "5"])
     versions = []
     for snr in (20, 20, 5):
-        config = {"ops": {"dataset": {"config": {"settings": {**tiny, "radar_snr_db": snr}}}}}
+        config = {"ops": {"dataset": {"config": {"preset": "quick", "settings": {**tiny, "radar_snr_db": snr}}}}}
         selection = [dg.AssetKey("dataset"), dg.AssetKey("stage_1")]
         job = defs.resolve_job_def("train_experiment")
-        result = job.execute_in_process(config, scratch_instance, partition_key="quick", asset_selection=selection)
+        result = job.execute_in_process(config, scratch_instance, partition_key=str(snr), asset_selection=selection)
         (stage,) = result.asset_materializations_for_node("stage_1")
         assert "plot" in stage.metadata
         versions.append(stage.tags["dagster/data_version"])
@@ -84,16 +84,16 @@ def test_a_run_that_died_in_stage_3_goes_on_from_stage_2_to_the_same_model(tiny,
                 raise OSError("the power failed")
             return super().train(stage, previous, progress)
 
-    scratch_instance.add_dynamic_partitions("experiments", ["quick"])
+    scratch_instance.add_dynamic_partitions("experiments", ["tiny"])
     job = build_definitions(autoencoder_model=Mortal()).resolve_job_def("train_experiment")
     stages = [dg.AssetKey(name) for name in ("dataset", "stage_1", "stage_2", "stage_3")]
-    options = {"partition_key": "quick", "asset_selection": stages, "raise_on_error": False}
-    config = {"ops": {"dataset": {"config": {"settings": tiny}}}}
+    options = {"partition_key": "tiny", "asset_selection": stages, "raise_on_error": False}
+    config = {"ops": {"dataset": {"config": {"preset": "quick", "settings": tiny}}}}
     assert not job.execute_in_process(config, scratch_instance, **options).success
     assert query(home, "FROM stage_1").empty
     assert job.execute_in_process(config, scratch_instance, **options).success
     assert trained == [1, 2, 3, 3]
-    stored = load(latest(home, Partition.of("experiments", "quick"), "stage_3").folder)
+    stored = load(latest(home, Partition.of("experiments", "tiny"), "stage_3").folder)
     np.testing.assert_array_equal(stored.beam, train(resolve_experiment("quick", overrides=tiny)).beam)
 
 

@@ -6,7 +6,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
+from jcas_pipelines.cli.app import app
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.store import activity, catalogue, pruning
 from jcas_pipelines.store.catalogue import query
@@ -76,11 +78,12 @@ def test_the_content_hash_follows_the_rows_and_not_the_run(home):
     assert hashes[0] == hashes[1] != hashes[2]
 
 
-def test_an_unfinished_run_shows_nowhere_and_a_later_run_can_carry_it_on(home):
+def test_an_unfinished_run_shows_nowhere_and_a_re_execution_can_carry_it_on(home):
     write(home, "hall", 1)
-    write(home, "hall", 2, tables=["capture_truth"], planned=PAIR)
+    write(home, "hall", 2, tables=["capture_truth"], planned=PAIR, run_id="died")
     assert times(home, "capture_truth") == times(home, "capture_truth_history") == [("hall", 1)]
-    assert Result(home, HALL, "reader").load("capture_truth", []).frame()["time"][0] == 1
+    assert Result(home, HALL, "next").load("capture_truth", ["positions"]).frame()["time"][0] == 1
+    Result(home, HALL, "next").take_over("died", ["positions"])
     assert Result(home, HALL, "next").load("capture_truth", ["positions"]).frame()["time"][0] == 2
     write(home, "hall", 2, tables=["positions"], run_id="next")
     assert times(home, "capture_truth") == times(home) == [("hall", 2)]
@@ -123,11 +126,16 @@ def test_an_export_needs_nothing_else_and_replaces_nothing(home, tmp_path, jcas)
         assert connection.execute(counts).fetchall() == [(3, 6)]
 
 
-def test_pruning_removes_only_what_is_superseded(home, jcas):
+def test_pruning_removes_only_what_a_rerun_of_the_same_input_and_settings_has_superseded(home):
+    def prune(*options):
+        return CliRunner().invoke(app, ["prune", *options], catch_exceptions=False).stdout
+
     old = write(home, "hall", 1)
     write(home, "hall", 2, tables=["positions"], planned=PAIR, run_id="died-long-ago")
-    write(home, "hall", 3)
-    write(home, "hall", 4, tables=["positions"])  # the truth of 3 is still the latest
+    write(home, "hall", 1)
+    write(home, "hall", 1, tables=["positions"])  # the truth before it has not been computed again
+    write(home, "hall", 3)  # other settings
+    write(home, "hall", 3, input_hash="another recording")
     write(home, "hall", 5, tables=["positions"], planned=PAIR, run_id="can-be-carried-on")
     (Result(home, HALL, "can-be-carried-on").folder / "positions").mkdir()  # as a stage's checkpoint
     write(home, "never-finished", 5, tables=["positions"], planned=PAIR, run_id="disk-was-full")
@@ -136,11 +144,43 @@ def test_pruning_removes_only_what_is_superseded(home, jcas):
     with activity.at_work(home, "can-be-carried-on"):
         assert [folder.name for folder in pruning.superseded(home)] == ["disk-was-full"]
     before = times(home), times(home, "capture_truth")
-    assert old.name in jcas("prune").stdout
+    assert old.name in prune()
     assert old.exists()
-    jcas("prune", "--yes")
+    prune("--yes")
     assert not old.exists()
-    assert (times(home), times(home, "capture_truth")) == before
+    assert len(query(home, "SELECT DISTINCT result FROM positions_history WHERE capture = 'hall'")) == 4
+    with pytest.raises(InputError, match="hal"):
+        prune("--history-of", "hal")
+    prune("--history-of", "hall", "--yes")
+    assert (times(home), times(home, "capture_truth")) == before == (times(home, "positions_history"),) * 2
+
+
+def test_a_table_of_replaced_files_leaves_its_latest_view_even_in_a_link(home):
+    write(home, "hall", 1, tables=["radar_capture", "divergence"])
+    link = Result(home, Partition.of("links", "hall", "quick"), "run")
+    draft = link.draft(TABLES["joint_sweep"], Origin("run", input_hash="abc"))
+    draft.append(rows("joint_sweep", 1, 1).drop(columns="time"))
+    draft.close()
+    link.hand_over("joint_sweep", ["joint_sweep"])
+    counts = "SELECT (SELECT count(*) FROM divergence{0}), (SELECT count(*) FROM joint_sweep{0})"
+    for input_hash, current in [("abc", [3, 1]), ("replaced", [0, 0])]:
+        write(home, "hall", 2, tables=["radar_capture"], input_hash=input_hash)
+        assert query(home, counts.format("")).to_numpy().tolist() == [current]
+    assert latest(home, HALL, "divergence") is None
+    assert pruning.superseded(home) == []
+    assert query(home, counts.format("_history")).to_numpy().tolist() == [[3, 1]]
+
+
+@pytest.mark.parametrize("folder", ["x=3/seed=7", "capture=other/result=1"])
+def test_the_homes_own_path_changes_no_value(tmp_path, folder):
+    write(tmp_path / folder, "hall", 1)
+    assert times(shutil.copytree(tmp_path / folder, tmp_path / "wh?t")) == [("hall", 1)]
+    catalogue.refresh(tmp_path / folder)
+    with duckdb.connect(tmp_path / folder / "results.duckdb") as connection:
+        found = connection.sql(
+            "SELECT DISTINCT x, seed, capture FROM positions JOIN provenance USING (capture, result)"
+        )
+        assert sorted(found.fetchall()) == [(x, 7, "hall") for x in sorted(rows("positions", 1, 3).x)]
 
 
 def test_a_store_from_a_later_release_is_refused(home):

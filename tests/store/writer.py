@@ -22,10 +22,10 @@ def rows(table, value, count):
     return pd.DataFrame(columns | {"time": float(value)})
 
 
-def write(home, capture, value, count=3, tables=PAIR, planned=None, run_id=None):
+def write(home, capture, value, count=3, tables=PAIR, planned=None, run_id=None, input_hash="abc"):
     result = Result(home, Partition.of("captures", capture), run_id or uuid.uuid4().hex)
     for table in tables:
-        draft = result.draft(TABLES[table], Origin(result.run_id, {"value": value}, seed=7, input_hash="abc"))
+        draft = result.draft(TABLES[table], Origin(result.run_id, {"value": value}, seed=7, input_hash=input_hash))
         draft.append(rows(table, value, count))
         draft.close()
         folder = result.hand_over(table, planned or tables)

@@ -27,15 +27,15 @@ def sql(query: Annotated[str, typer.Argument(help='DuckDB SQL, such as "from pos
         raise InputError('the query is empty. Try jcas sql "show tables".')
     if not (home() / "store").exists():
         typer.echo(f"jcas: {home()} holds no results yet. Set JCAS_HOME if they are elsewhere.", err=True)
-    with connect(home(), query) as connection:
-        try:
+    try:
+        with connect(home(), query) as connection:
             if any(last.type == duckdb.StatementType.CREATE for last in connection.extract_statements(query)[-1:]):
                 raise InputError("jcas sql keeps nothing. To add a table of your own, open results.duckdb with DuckDB.")
             if (answer := connection.sql(query)) is not None:
                 (_show if sys.stdout.isatty() else _write_csv)(answer)
-        except duckdb.Error as error:
-            cause = str(error).split("\n\nLINE")[0].replace("\n", " ")
-            raise InputError(f'the query failed: {cause} (jcas sql "show tables" lists the tables)') from error
+    except duckdb.Error as error:
+        cause = str(error).split("\n\nLINE")[0].replace("\n", " ")
+        raise InputError(f'the query failed: {cause} (jcas sql "show tables" lists the tables)') from error
 
 
 def _show(answer: "DuckDBPyRelation") -> None:

@@ -19,7 +19,7 @@ def train(
 ) -> None:
     """Train an autoencoder in three stages and validate it. A killed run resumes when it is started again."""
     from jcas_pipelines.autoencoder.model_folder import check_model_output
-    from jcas_pipelines.autoencoder.presets import locate, preset_names, resolve_experiment
+    from jcas_pipelines.autoencoder.presets import locate, resolve_experiment
     from jcas_pipelines.settings import parse_overrides
 
     changes = parse_overrides(overrides or [])
@@ -28,21 +28,17 @@ def train(
 
     from jcas_pipelines.cli import runner, terminal
     from jcas_pipelines.files import copy_files
-    from jcas_pipelines.store.layout import safe_id
-    from jcas_pipelines.store.provenance import hash_data
-    from resources.experiments import register_experiment
+    from resources.experiments import register_experiment, register_recipe
     from resources.models import CHECKPOINT
 
-    origin = None
     if name is None:
-        file = source.lower() if source.lower() in preset_names() else str(locate(source).resolve())
-        origin = hash_data([file, experiment.seed, changes])
-        name = experiment.name + (f"-seed{experiment.seed}" if experiment.seed else "")
-        name = safe_id(name, distinguish=origin) if changes else name
-    tables = runner.train_experiment(register_experiment(name, origin, experiment), experiment)
+        experiment_id = register_recipe(source, experiment, changes)
+    else:
+        experiment_id = register_experiment(name, None, experiment, source)
+    tables = runner.train_experiment(experiment_id, experiment)
     model = tables["stage_3"]
     if out is not None:
-        files = [path for path in model.folder.iterdir() if path.name != CHECKPOINT]
+        files = [path for path in model.files if path.name != CHECKPOINT]
         copy_files([path for path in files if (out / path.name).resolve() != locate(source).resolve()], out)
     terminal.print_table(tables["validation_metrics"].frame(["metric", "value", "low", "high"]))
     typer.echo(f"Stored with experiment = '{model.ids[0]}'. The model is in {out or model.folder}")
