@@ -30,8 +30,6 @@ AGREEMENT = dg.AssetCheckSpec(
 @dg.multi_asset(outs=outs("radar_capture", "capture_radars", "capture_truth"), **FUSION)
 def read_capture(context: dg.AssetExecutionContext, radar_reader: RadarReader, store: Store) -> Iterator[dg.Output]:
     """Read every radar's points onto one clock."""
-    from jcas_pipelines.report import capture_figures
-
     reading = radar_reader.read(context.partition_key, reporter())
     capture = reading.capture
     config = {
@@ -45,9 +43,8 @@ def read_capture(context: dg.AssetExecutionContext, radar_reader: RadarReader, s
     reading.verify()
     radars = capture.statistics()
     truth = [] if capture.truth is None else [capture.truth.astype({"target": str})]
-    plot = capture_figures.points_per_frame(StoredCapture(points).first_table())
-    yield output(points, plot, named=True, period_s=capture.period, simulated=reading.simulated)
-    yield output(store.write(context, radars, "capture_radars", **origin), named=True, radars=radars)
+    yield output(points, named=True, period_s=capture.period, simulated=reading.simulated)
+    yield output(store.write(context, radars, "capture_radars", **origin), named=True)
     yield output(store.write(context, truth, "capture_truth", **origin), named=True)
 
 
@@ -58,13 +55,12 @@ def cleaned_points(
     """One row per detection, in room coordinates, with outliers marked."""
     from jcas_pipelines.fusion.calibration import agreement
     from jcas_pipelines.fusion.cleaning import clean
-    from jcas_pipelines.report.fusion_figures import top_view
 
     capture, settings = StoredCapture(radar_capture), fusion_model.settings
     rows = clean(capture.tables(reporter(), "cleaning"), capture.site, settings)
     cleaned = store.write(context, rows, config={"fusion": settings.model_dump(mode="json")})
     verdict = agreement(islice(StoredCapture(cleaned).tables(), CHECKED_TABLES), capture.site)
-    yield output(cleaned, top_view(capture.site, StoredCapture(cleaned).first_table()))
+    yield output(cleaned)
     yield dg.AssetCheckResult(
         passed=verdict.passed,
         severity=dg.AssetCheckSeverity.WARN,
@@ -83,7 +79,6 @@ def fuse(
 ) -> Iterator[dg.Output]:
     """Run the recursion once; fits, posteriors, positions and loads are four views of the same updates."""
     from jcas_pipelines.fusion import batch
-    from jcas_pipelines.report import fusion_figures as figures
 
     capture, settings = StoredCapture(cleaned_points), fusion_model.settings
     config = settings.model_dump(mode="json")
@@ -92,20 +87,16 @@ def fuse(
     link, about_link = sidelink.open()
     fields = FUSED | {"candidates": "candidates"}  # no asset of their own: they always go with their positions
     drafts = {name: store.draft(context, name, {"fusion": config, **about_link}) for name in fields}
-    first = None
     for chunk in batch.fuse(capture.tables(reporter(), "fusing"), capture.site, capture.period, settings, link):
-        first = first or chunk
         for name, field in fields.items():
             drafts[name].append(getattr(chunk, field))
-    assert first is not None
     drafts["candidates"].close()
     fits, posteriors = drafts["gmm_fits"].close(), drafts["fused_posteriors"].close()
     positions, load = drafts["positions"].close(), drafts["sidelink_load"].close()
-    view = figures.top_view(capture.site, capture.first_table(), first.posteriors, first.positions)
-    yield output(fits, figures.fits_figure(first.fits), named=True, fitter=settings.fitter)
-    yield output(posteriors, view, named=True, mode=settings.mode)
-    yield output(positions, figures.top_view(capture.site, positions=first.positions), named=True, mode=settings.mode)
-    yield output(load, figures.load_figure(first.load), named=True, bytes=int(load.frame(["bytes"])["bytes"].sum()))
+    yield output(fits, named=True, fitter=settings.fitter)
+    yield output(posteriors, named=True, mode=settings.mode)
+    yield output(positions, named=True, mode=settings.mode)
+    yield output(load, named=True, bytes=int(load.frame(["bytes"])["bytes"].sum()))
 
 
 @dg.asset(io_manager_key=STORE, **FUSION)
@@ -114,7 +105,7 @@ def fusion_metrics(
 ) -> dg.Output:
     """One row per capture: how many tracks there were and, where it has a truth, how good they are."""
     from jcas_pipelines.fusion.scoring import score
-    from jcas_pipelines.report.fusion_figures import positions_figure
+    from jcas_pipelines.report.floor_charts import paths_chart
     from jcas_pipelines.tables import TABLES
 
     capture, settings = StoredCapture(positions, capture_truth), positions.config["fusion"]
@@ -127,4 +118,5 @@ def fusion_metrics(
         **({} if capture.truth is None else score(found, capture.truth, capture.period).summary()),
     }
     row = pd.DataFrame([summary], columns=TABLES["fusion_metrics"].names)
-    return output(store.write(context, row), positions_figure(found, capture.truth), **summary)
+    plot = paths_chart(positions, "Positions", capture_truth) if len(positions) else None
+    return output(store.write(context, row), plot, **summary)

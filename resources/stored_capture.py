@@ -50,7 +50,3 @@ class StoredCapture:
         names = [radar.name for radar in self.site.radars]
         for chunk in with_progress(self.points, progress, what, ("radar",)):
             yield chunk.assign(radar=chunk["radar"].cat.set_categories(names))
-
-    def first_table(self) -> pd.DataFrame | None:
-        """The beginning of the capture, as much as is cheap to draw."""
-        return next(self.tables(), None)

@@ -1,6 +1,7 @@
 """What the commands that run until stopped have in common: signals, typed orders and the radars' summary."""
 
 import io
+import os
 import re
 import signal
 import sys
@@ -8,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
@@ -50,21 +51,55 @@ def say_event(event: "Event") -> None:
 
 @contextmanager
 def stop_signals() -> Iterator[threading.Event]:
-    """An event that Ctrl-C, a termination request or a closed terminal sets, so that the command ends in order."""
+    """An event that Ctrl-C, a termination request or a closed terminal sets, so that the command ends in order.
+
+    Afterwards Ctrl-C interrupts again. A closed terminal does not: it may signal again, and nobody is waiting.
+    """
     stop = threading.Event()
 
     def handle(number: int, frame: object) -> None:
         threading.Thread(target=stop.set).start()  # the interrupted thread may hold the event's own lock
 
-    numbers = [signal.SIGINT, signal.SIGTERM]
     if (hang_up := getattr(signal, "SIGHUP", None)) and signal.getsignal(hang_up) != signal.SIG_IGN:  # as nohup sets
-        numbers.append(hang_up)
-    before = {number: signal.signal(number, handle) for number in numbers}
+        signal.signal(hang_up, handle)
+    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield stop
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+def outlive_terminal() -> None:
+    """From now on, drop what cannot be printed: a closed terminal must not cost the work that follows a run."""
+    sys.stdout, sys.stderr = _Forgiving(sys.stdout), _Forgiving(sys.stderr)
+
+
+class _Forgiving:
+    """A text stream that leads nowhere once a write has failed."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        with self._forgiven():
+            self._stream.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with self._forgiven():
+            self._stream.flush()
+
+    @contextmanager
+    def _forgiven(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError:
+            with io.FileIO(os.devnull, "w") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())
 
 
 def obey_typed_lines(obey: Callable[[str], None]) -> None:

@@ -14,16 +14,19 @@ from jcas_pipelines.fusion.sidelink import Packet, make_sidelink
 from jcas_pipelines.live.broker import Address, Broker
 from jcas_pipelines.live.clocks import Delays
 from jcas_pipelines.live.neighbour import Neighbour
-from jcas_pipelines.live.reports import Status, positions_json
+from jcas_pipelines.live.reports import Status, heat_map_json, positions_json
+from jcas_pipelines.live.tally import Tally
 from jcas_pipelines.radar.frame import Frame
 from jcas_pipelines.radar.link.ports import host_time
 from jcas_pipelines.radar.link.stream import Chunk, RateMeter
 from jcas_pipelines.radar.site import Site
 
 KINDS = {"cooperation": Kind.POINTS, "federation": Kind.POSTERIOR, "tracked": Kind.TRACKED}
+TOPICS = ("sidelink", "positions", "status", "heat_map")
 QUEUED_FRAMES = 4  # a USB port may deliver a few at once; a node with more waiting is slow, and keeps the newest
 PATIENCE_PERIODS = 1.5  # without a frame for this long, it fuses its neighbours' messages alone
 STATUS_INTERVAL_S = 0.25
+HEAT_MAP_INTERVAL_S = 10.0
 REPORTED_OFFSET_S = 0.01
 
 
@@ -47,6 +50,7 @@ class LiveNode:
         self._period, self._mode, self._say = period, settings.mode, say
         self._index = SERVER if index is None else index
         self._node = make_node(site, index, period, settings)
+        self._tally = Tally(site, period, settings.model_copy(update={"viewpoint": self.name}))
         self._cleaner = None if index is None else Cleaner(site, index, settings)
         self._link = make_sidelink(settings.sidelink.model_copy(update={"seed": settings.sidelink.seed + self._index}))
         patience = settings.tracker.max_delay_s if settings.mode == "tracked" else settings.max_age_s
@@ -58,7 +62,7 @@ class LiveNode:
             self.neighbours.append(Neighbour(SERVER_NAME, SERVER, Kind.SCENE, self._max_age))
         self._sidelinks = {address.topic("sidelink", each.name): each for each in self.neighbours}
         self._statuses = {address.topic("status", each.name): each for each in self.neighbours}
-        self._topics = {kind: address.topic(kind, self.name) for kind in ("sidelink", "positions", "status")}
+        self._topics = {kind: address.topic(kind, self.name) for kind in TOPICS}
         self.broker = Broker(address, [*self._sidelinks, *self._statuses, self._topics["status"]], self._receive, say)
 
         self._run = uuid.uuid4().hex[:12]
@@ -82,7 +86,7 @@ class LiveNode:
     def run(self, seconds: float | None, stop: threading.Event, on_status: Callable[[Status], None]) -> None:
         """Fuse and publish until the time is up or ``stop`` is set, whatever happens to the broker or the others."""
         end = host_time() + (seconds or math.inf)
-        update_due, status_due = host_time() + self._period, 0.0
+        update_due, status_due, heat_map_due = host_time() + self._period, 0.0, host_time() + HEAT_MAP_INTERVAL_S
         with self.broker:
             while not stop.is_set() and host_time() < end:
                 self._arrival.wait(min(update_due, status_due) - host_time())
@@ -97,6 +101,9 @@ class LiveNode:
                 if now >= status_due:
                     status_due = now + STATUS_INTERVAL_S
                     on_status(self._publish_status())
+                if now >= heat_map_due:
+                    heat_map_due = now + HEAT_MAP_INTERVAL_S
+                    self.broker.publish(self._topics["heat_map"], heat_map_json(self.name, now, self._tally.heat_map()))
                 if self.broker.failure:
                     raise self.broker.failure
 
@@ -128,12 +135,17 @@ class LiveNode:
                 continue
             self._send(self._node.observe(self._cleaner(frame)).message)
             self._frame_time = frame.time
+            self._tally.hear(self._index, frame.time)
         now = host_time()
         packets = [Packet(each.index, self._index, *taken) for each in self.neighbours for taken in each.take(now)]
+        packets = list(self._link.exchange(now, packets))
+        for radar in {packet.sender for packet in packets} - {SERVER}:
+            self._tally.hear(radar, now)
         self._time = max(round(now, 6), self._time + 1e-6, self._frame_time or 0.0)
-        estimate = self._node.fuse(self._time, [packet.message for packet in self._link.exchange(now, packets)])
+        estimate = self._node.fuse(self._time, [packet.message for packet in packets])
         heard = [each.name for each in self.neighbours if each.is_heard(now)]
-        report = positions_json(self.name, self._mode, self._time, self._frame_time, heard, estimate.positions)
+        counts = self._tally.update(self._time, estimate.positions)
+        report = positions_json(self.name, self._mode, self._time, self._frame_time, heard, estimate.positions, counts)
         self.broker.publish(self._topics["positions"], report)
         self._send(estimate.reply)
         for listener in self.listeners:

@@ -4,26 +4,28 @@ import json
 import re
 import sys
 import threading
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
-from importlib.resources import files
 from socketserver import ThreadingTCPServer
 from typing import Any
 
 from jcas_pipelines.errors import InputError
-from jcas_pipelines.radar.site import Site
-from jcas_pipelines.report.room import Json, drawing_code, layout
+from jcas_pipelines.live.room import LiveRoom
+from jcas_pipelines.radar.link.ports import host_time
+from jcas_pipelines.report import web
 
 LOOPBACK = "127.0.0.1"
 OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")  # any port, so that `ssh -L` works
 HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+CURRENT_S, CURRENT_PERIODS = 1.5, 3  # the page shows a view for no longer than the greater of these
 
 Routes = dict[str, tuple[str, Callable[[], str]]]
 
@@ -57,6 +59,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, status: HTTPStatus, kind: str, text: str) -> None:
         body = text.encode()
+        self.close_connection |= status != HTTPStatus.OK  # so that a page finds the next run on this port
         self.send_response(status)
         for name, value in {**HEADERS, "Content-Type": f"{kind}; charset=utf-8", "Content-Length": len(body)}.items():
             self.send_header(name, str(value))
@@ -68,18 +71,13 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serve_page(site: Site, title: str, view: Callable[[], Json | None], port: int = 0) -> Iterator[str]:
+def serve_page(room: LiveRoom, title: str, port: int = 0) -> Iterator[str]:
     """Serve the page for the length of a ``with`` block, and yield its address. Port 0 is any free one."""
     try:
         server = _Server((LOOPBACK, port), _Handler)
     except OSError as error:
         raise InputError(f"the page cannot use port {port}: {error.strerror}. Choose another, or none.") from error
-    own, room = files(__package__), layout(site)
-    server.routes = {
-        "/": ("text/html", lambda: own.joinpath("page.html").read_text("utf-8")),
-        "/page.js": ("text/javascript", lambda: drawing_code() + own.joinpath("page.js").read_text("utf-8")),
-        "/state": ("application/json", lambda: json.dumps({"title": title, "layout": room, "view": view()})),
-    }
+    server.routes = _routes(room, title)
     with server:
         threading.Thread(target=server.serve_forever, args=(0.1,), name="live page", daemon=True).start()
         try:
@@ -87,3 +85,22 @@ def serve_page(site: Site, title: str, view: Callable[[], Json | None], port: in
         finally:
             server.routes = {}  # a browser's open connection outlives the server
             server.shutdown()
+
+
+def _routes(room: LiveRoom, title: str) -> Routes:
+    run = uuid.uuid4().hex  # by which a page that is left open tells this run from the one before
+    current_s = max(CURRENT_S, CURRENT_PERIODS * room.period)
+    about = {"run": run, "title": title, "layout": room.layout, "current_s": current_s}
+
+    def state() -> str:
+        view = room.view()
+        return json.dumps({"run": run, "view": view, "age_s": view and host_time() - view["time"]})
+
+    return {
+        "/": ("text/html", lambda: web.source("live.html")),
+        "/theme.css": ("text/css", lambda: web.source("theme.css")),
+        "/page.js": ("text/javascript", lambda: web.source(*web.ROOM, "live.js")),
+        "/run": ("application/json", lambda: json.dumps(about)),
+        "/state": ("application/json", state),
+        "/heat": ("application/json", lambda: json.dumps(room.tally.heat_map())),
+    }

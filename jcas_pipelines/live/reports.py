@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from jcas_pipelines.fusion.node import POSITION_COLUMNS
+from jcas_pipelines.report.room import Json
 
 VERSION = 1
 MAX_STATUS_BYTES = 64 << 10
@@ -35,13 +36,28 @@ class Status(BaseModel):
 
 
 def positions_json(
-    node: str, mode: str, time: float, frame_time: float | None, heard: Sequence[str], positions: np.ndarray
+    node: str,
+    mode: str,
+    time: float,
+    frame_time: float | None,
+    heard: Sequence[str],
+    positions: np.ndarray,
+    counts: Json,
 ) -> bytes:
-    """One update. What the mode does not estimate is ``null``."""
+    """One update with its ``Tally`` counts. What the mode does not estimate, or no radar can tell, is ``null``."""
     people = [
         dict(zip(POSITION_COLUMNS, (round(value, 4) if math.isfinite(value) else None for value in row), strict=True))
-        | {"track": int(row[0])}
+        | {"track": int(row[0]), "measured": bool(row[POSITION_COLUMNS.index("measured")])}
         for row in positions.tolist()
     ]
     report = {"version": VERSION, "node": node, "mode": mode, "time": time, "frame_time": frame_time, "heard": heard}
-    return json.dumps({**report, "positions": people}, separators=(",", ":")).encode()
+    return _compact({**report, "positions": people, **counts})
+
+
+def heat_map_json(node: str, time: float, heat_map: Json) -> bytes:
+    """Where people have been since the node started."""
+    return _compact({"version": VERSION, "node": node, "time": time, **heat_map})
+
+
+def _compact(content: Json) -> bytes:
+    return json.dumps(content, separators=(",", ":")).encode()

@@ -13,14 +13,16 @@ from jcas_pipelines.csv_output import csv_writer
 from jcas_pipelines.fusion.cleaning import Cleaner
 from jcas_pipelines.fusion.network import Network, Update, update_number
 from jcas_pipelines.fusion.node import POSITION_COLUMNS, Cloud
+from jcas_pipelines.fusion.occupancy.coverage import heard_radars
 from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.fusion.tables import TableBuilder
+from jcas_pipelines.live.tally import Tally
 from jcas_pipelines.progress import Progress, silent
 from jcas_pipelines.radar.frame import Frame
 from jcas_pipelines.radar.link.ports import host_time
 from jcas_pipelines.radar.link.stream import Chunk, RateMeter, describe_rates
 from jcas_pipelines.radar.site import Site
-from jcas_pipelines.report.room import Json, view
+from jcas_pipelines.report.room import TRACK_COLUMNS, Json, RadarState, layout, view
 
 GRACE_S = 0.002  # for a frame that is stamped, but still being decoded
 MAX_LAG_S = 0.3
@@ -28,7 +30,7 @@ QUEUED_FRAMES = 512
 UPDATES_PER_TABLE = 200
 PROGRESS_INTERVAL_S = 0.25
 POINTS_SHOWN = 2000
-TRACK_COLUMNS = [POSITION_COLUMNS.index(name) for name in ("track", "x", "y", "vx", "vy")]
+SHOWN_COLUMNS = [POSITION_COLUMNS.index(name) for name in TRACK_COLUMNS]
 
 
 class LiveRoom:
@@ -38,6 +40,8 @@ class LiveRoom:
         self.site = site
         self.period = period
         self.network = Network(site, period, settings)
+        self.layout = layout(site, heard_radars(site, settings))
+        self.tally = Tally(site, period, settings)
         self.updates_made = 0
         self.updates_skipped = 0
         self._max_lag = max(MAX_LAG_S, 2 * period)
@@ -46,7 +50,7 @@ class LiveRoom:
         self._queues: list[deque[Frame]] = [deque(maxlen=QUEUED_FRAMES) for _ in radars]
         self._frame_rates, self._loads = [RateMeter() for _ in radars], [RateMeter() for _ in radars]
         self._clouds: list[Cloud | None] = [None for _ in radars]
-        self._latest: Update | None = None
+        self._latest: tuple[Update, Json] | None = None  # with its counts
 
     def take(self, chunk: Chunk) -> None:
         """Queue the frames that have arrived."""
@@ -75,9 +79,13 @@ class LiveRoom:
 
     @contextmanager
     def positions_file(self, path: Path) -> Iterator[Callable[[Update], None]]:
-        """Yield a function that adds an update's positions to a CSV file, in the columns of a batch run."""
+        """Yield a function that adds an update's positions to a CSV file, in the columns of a batch run.
+
+        A run that fails keeps the positions that it had: they cannot be made again.
+        """
         names = [radar.name for radar in self.site.radars]
         tables = TableBuilder(names, self.network.viewpoint)
+        failure = None
         with csv_writer(path, ("time", *POSITION_COLUMNS)) as append:
 
             def add(update: Update) -> None:
@@ -87,8 +95,15 @@ class LiveRoom:
                     append(tables.build().positions)
                     tables = TableBuilder(names, self.network.viewpoint)
 
-            yield add
+            try:
+                yield add
+            except BaseException as error:
+                if not self.updates_made:
+                    raise
+                failure = error
             append(tables.build().positions)
+        if failure:
+            raise failure
 
     def step(self, time: float) -> Update:
         """Fuse the frames that are stamped up to ``time``, leaving out those that have waited too long."""
@@ -101,9 +116,10 @@ class LiveRoom:
         update = self.network.step(time, sorted(clouds, key=lambda entry: entry[1].time))
         for index, cloud, observation in update.observations:
             self._clouds[index] = cloud
+            self.tally.hear(index, cloud.time)
             self._loads[index].add(cloud.time, len(observation.message))
         self.updates_made += 1
-        self._latest = update
+        self._latest = update, self.tally.update(time, update.estimates[self.network.viewpoint].positions)
         return update
 
     def frame_rates(self) -> list[float]:
@@ -112,13 +128,14 @@ class LiveRoom:
 
     def view(self) -> Json | None:
         """The latest update, for the page. Any thread may ask."""
-        update = self._latest
-        if update is None:
+        if self._latest is None:
             return None
-        estimate = update.estimates[self.network.viewpoint]
+        update, counts = self._latest
+        time, estimate = update.time, update.estimates[self.network.viewpoint]
         points = [
-            cloud.points[:, :2] if cloud and cloud.time >= update.time - self._max_lag else np.empty((0, 2))
+            cloud.points[:, :2] if cloud and cloud.time >= time - self._max_lag else np.empty((0, 2))
             for cloud in self._clouds
         ]
-        rates = list(zip(self.frame_rates(), [meter.rate(update.time) for meter in self._loads], strict=True))
-        return view(update.time, points, estimate.posterior, estimate.positions[:, TRACK_COLUMNS], rates, POINTS_SHOWN)
+        loads = [meter.rate(time) for meter in self._loads]
+        radars = list(map(RadarState, points, self.frame_rates(), loads, self.tally.silent(time)))
+        return view(time, radars, estimate.posterior, estimate.positions[:, SHOWN_COLUMNS], counts, POINTS_SHOWN)

@@ -1,64 +1,109 @@
-"""A capture replayed in the browser, as a fragment of HTML that needs nothing else."""
+"""A whole capture replayed in the browser, as a fragment of HTML."""
 
 import math
-from importlib.resources import files
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
+from jcas_pipelines.fusion.occupancy.counting import DIRECTIONS
+from jcas_pipelines.fusion.occupancy.coverage import heard_radars, silence_s
 from jcas_pipelines.fusion.paper.mixtures import EMPTY
+from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.fusion.tables import mixtures_of
-from jcas_pipelines.radar.site import Site
-from jcas_pipelines.report.room import Json, drawing_code, embed, layout, view
+from jcas_pipelines.radar.site import Radar, Site
+from jcas_pipelines.report import web
+from jcas_pipelines.report.floor_charts import site_of
+from jcas_pipelines.report.room import TRACK_COLUMNS, Json, RadarState, embed, layout, view, zone_counts
+from jcas_pipelines.report.sampling import TOLERANCE_S, before
+from jcas_pipelines.report.text import duration
+from jcas_pipelines.store.parquet import Stored
 
-MAX_VIEWS = 400
+MAX_VIEWS = 600
 MAX_POINTS = 160  # in one view
 MIN_STEP_S = 0.099
+MAX_WAIT_S = 0.25  # between two pictures as they play
+POINTS_AGE_S = 0.3
 RATE_WINDOW_S = 2.0
-TOLERANCE_S = 1e-5
 
 
-def replay_html(
-    site: Site,
-    points: pd.DataFrame,
-    posteriors: pd.DataFrame,
-    positions: pd.DataFrame,
-    load: pd.DataFrame,
-    truth: pd.DataFrame | None = None,
-) -> str:
-    """A player for the tables of one fusion run; ``points`` are the cleaned ones. A page may hold several.
+def replay_html(tables: Mapping[str, Stored]) -> Markup:
+    """A player for the tables of one fusion run, on the clock of its ``positions``. A page may hold several.
 
-    It shows at most ``MAX_VIEWS`` updates, evenly spread, so its size is bounded whatever the capture's length.
+    It shows at most ``MAX_VIEWS`` updates from the first to the last, so its size does not grow with the capture.
     """
-    tables = (points, posteriors, positions, load)
-    points, posteriors, positions, load = (table.sort_values("time", kind="stable") for table in tables)
-    updates = np.unique(np.concatenate([table["time"].to_numpy(float) for table in (posteriors, positions, load)]))
-    if not len(updates):
-        return "<p>There is nothing to replay.</p>"
-    period = float(np.median(np.diff(updates))) if len(updates) > 1 else MIN_STEP_S
-    stride = max(math.ceil(MIN_STEP_S / period), math.ceil(len(updates) / MAX_VIEWS))
-    times = updates[::stride]
-    mixtures = mixtures_of(posteriors[posteriors["time"].isin(times)])
-    radars = [_Radar(radar.name, points, load) for radar in site.radars]
-    tracks = _Timeline(positions, ["track", "x", "y", "vx", "vy"])
-    people = None if truth is None else _Timeline(truth.sort_values("time", kind="stable"), ["x", "y"])
-    views: list[Json] = [
+    positions, load = tables["positions"], tables["sidelink_load"].frame(["time", "radar", "bytes"])
+    if not len(load):
+        return Markup("<p>There is nothing to replay: the capture has no frames.</p>")
+    site, period = site_of(positions), positions.config["period_s"]
+    times, step = _moments(load["time"].to_numpy(), period)
+    age = max(2 * period, POINTS_AGE_S)
+    points = before(tables["cleaned_points"], times, age)
+    radars = [_Radar(radar, period, points, load) for radar in site.radars]
+    posteriors = before(tables["fused_posteriors"], times, 0)
+    mixtures = {round(time / period): mixture for time, mixture in mixtures_of(posteriors).items()}
+    tracks = _Timeline(before(positions, times, 0).fillna({"measured": True}), TRACK_COLUMNS)
+    truth = _Timeline(before(tables["capture_truth"], times + period / 2, age), ["x", "y"])
+    views = [
         view(
-            time - updates[0],
-            [radar.points.latest(time, max(2 * period, 0.3)) for radar in radars],
-            mixtures.get(time, EMPTY),
+            time,
+            [radar.state(time, age) for radar in radars],
+            mixtures.get(round(time / period), EMPTY),
             tracks.latest(time, 0),
-            [radar.rates(time) for radar in radars],
+            counts,
             MAX_POINTS,
-            people.latest(time + period / 2, max(period, 0.2)) if people else None,
+            truth.latest(time + period / 2, age),
         )
-        for time in times.tolist()
+        for time, counts in zip(times.tolist(), _counts(site, tables, times), strict=True)
     ]
-    seen = points[["x", "y"]].iloc[:: len(points) // 100_000 + 1].dropna().to_numpy(float)
-    content = embed({"layout": layout(site, seen), "views": views, "step": stride * period})
-    player = files(__package__).joinpath("replay.js").read_text("utf-8")
-    start = f"replay(document.currentScript.parentElement, {content});"
-    return f'<div class="replay"><script>(() => {{\n{drawing_code()}\n{player}\n{start}\n}})();</script></div>'
+    heard = heard_radars(
+        site, FusionSettings(**{key: positions.config["fusion"][key] for key in ("mode", "viewpoint")})
+    )
+    room = layout(site, heard, points[["x", "y"]].dropna().to_numpy(float))
+    content = embed({"layout": room, "views": views, "wait_s": min(step, MAX_WAIT_S)})
+    script = f"{web.source(*web.ROOM, 'replay.js')}\nreplay(document.currentScript.parentElement, {content});"
+    pace = f", and plays {step / MAX_WAIT_S:,.2g} times as fast" if step > 1.05 * MAX_WAIT_S else ""
+    note = f"The replay covers all {duration(np.ptp(times) + period)}, with a picture every {duration(step)}{pace}."
+    element = Markup('<div class="replay"><p class="note">{}</p><script>(() => {{\n{}\n}})();</script></div>')
+    return element.format(note, Markup(script))
+
+
+def _moments(updates: np.ndarray, period: float) -> tuple[np.ndarray, float]:
+    """Evenly spread times of updates, silences included, and their usual spacing.
+
+    No one silence gets more pictures than all the rest, or a night between two sessions would crowd them out.
+    """
+    numbers = np.unique(np.round(updates / period).astype(np.int64))
+    lengths = np.r_[0, np.minimum(np.diff(numbers), len(numbers)).cumsum()]
+    stride = max(math.ceil(MIN_STEP_S / period), math.ceil(lengths[-1] / (MAX_VIEWS - 1)))
+    chosen = np.interp(np.r_[np.arange(0, lengths[-1], stride), lengths[-1]], lengths, numbers)
+    return chosen.round() * period, stride * period
+
+
+def _counts(site: Site, tables: Mapping[str, Stored], times: np.ndarray) -> list[Json]:
+    """The zones and lines at each time, as the stored tables count them."""
+    counts: list[Json] = [{"zones": {}, "lines": {}} for _ in times]
+    if "occupancy" not in tables:
+        return counts
+    occupancy, visits, crossings = (tables[name].frame() for name in ("occupancy", "visits", "crossings"))
+
+    def so_far(stamps: pd.Series) -> list[int]:
+        return np.searchsorted(np.sort(stamps), times + TOLERANCE_S).tolist()
+
+    for zone in site.zones:
+        heads, stays = occupancy[occupancy["zone"] == zone.name], visits[visits["zone"] == zone.name]
+        people = [None, *(None if pd.isna(count) else int(count) for count in heads["people"])]
+        seconds = [0.0, *stays.sort_values("end_time")["dwell_s"].cumsum()]
+        moments = zip(counts, *map(so_far, (heads["start_time"], stays["start_time"], stays["end_time"])), strict=True)
+        for moment, stretch, begun, ended in moments:
+            moment["zones"][zone.name] = zone_counts(people[stretch], begun, ended, seconds[ended])
+    for line in site.lines:
+        own = crossings[crossings["line"] == line.name]
+        totals = [so_far(own["time"][own["direction"] == direction]) for direction in DIRECTIONS]
+        for moment, *crossed in zip(counts, *totals, strict=True):
+            moment["lines"][line.name] = dict(zip(DIRECTIONS, crossed, strict=True))
+    return counts
 
 
 class _Timeline:
@@ -66,7 +111,7 @@ class _Timeline:
 
     def __init__(self, table: pd.DataFrame, columns: list[str]) -> None:
         self.times = table["time"].to_numpy(float)
-        self.values = table[columns].to_numpy(np.float32)
+        self.values = table[columns].to_numpy(float)
 
     def between(self, start: float, end: float) -> slice:
         return slice(*np.searchsorted(self.times, [start - TOLERANCE_S, end + TOLERANCE_S]))
@@ -79,17 +124,17 @@ class _Timeline:
 
 
 class _Radar:
-    def __init__(self, name: str, points: pd.DataFrame, load: pd.DataFrame) -> None:
-        self.points = _Timeline(points[points["radar"] == name], ["x", "y"])
-        self.load = _Timeline(load[load["radar"] == name], ["bytes"])
+    def __init__(self, radar: Radar, period: float, points: pd.DataFrame, load: pd.DataFrame) -> None:
+        self._silence = silence_s(radar, period)
+        self._points = _Timeline(points[points["radar"] == radar.name], ["x", "y"])
+        self._load = _Timeline(load[load["radar"] == radar.name], ["bytes"])
 
-    def rates(self, time: float) -> tuple[float, float]:
-        """Frames and sidelink bytes per second, around ``time``."""
-        window = (time - RATE_WINDOW_S / 2, time + RATE_WINDOW_S / 2)
-        frames = np.unique(self.points.times[self.points.between(*window)])
-        sent = self.load.between(*window)
-        return _rate(frames, np.ones(len(frames))), _rate(self.load.times[sent], self.load.values[sent, 0])
-
-
-def _rate(times: np.ndarray, amounts: np.ndarray) -> float:
-    return float(amounts[1:].sum() / (times[-1] - times[0])) if len(times) and times[-1] > times[0] else 0.0
+    def state(self, time: float, max_age: float) -> RadarState:
+        """Its rates are those around ``time``, counted in the updates that had a frame of it."""
+        window = self._load.between(time - RATE_WINDOW_S / 2, time + RATE_WINDOW_S / 2)
+        times, sent = self._load.times[window], self._load.values[window, 0]
+        seconds = (np.ptp(times) if len(times) else 0) or math.inf
+        silent = not len(self._load.latest(time, self._silence))
+        return RadarState(
+            self._points.latest(time, max_age), len(times[1:]) / seconds, sent[1:].sum() / seconds, silent
+        )

@@ -1,19 +1,20 @@
-"""The report's sections on one experiment, capture, study, sweep or link, made from stored tables."""
+"""The report's sections on one experiment, study, sweep or link, made from stored tables."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from jcas_pipelines.radar.site import Site
-from jcas_pipelines.report.page import Section
+from jcas_pipelines.report.images import Picture
+from jcas_pipelines.report.page import Number, Section, captioned
+from jcas_pipelines.report.text import count, duration
 from jcas_pipelines.store.parquet import Stored
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Tables = Mapping[str, Stored]
-REPLAYED_POINTS = 2_000_000
+RECEIVERS = {"paper": "the paper's receiver", "unfolded": "this project's unfolded receiver"}
 
 
 def history(tables: Tables) -> pd.DataFrame:
@@ -25,43 +26,33 @@ def experiment_section(tables: Tables) -> Section:
     """What one trained model transmits, how it learned, and how it does beside the classical methods."""
     from jcas_pipelines.report import autoencoder_figures as figures
     from jcas_pipelines.report.baseline_figures import baselines_figure
+    from jcas_pipelines.report.experiment_numbers import experiment_numbers
 
-    metrics = tables["validation_metrics"]
-    setting = metrics.config["experiment"]
+    stored, baselines = tables["validation_metrics"], tables["baselines"].frame()
+    metrics, setting = stored.frame(), stored.config["experiment"]
+    receiver = RECEIVERS.get(setting["receiver"], f"the receiver {setting['receiver']}")
     text = (
-        f"A simulated link with {setting['antennas']} antennas, {setting['messages']} messages and up to "
-        f"{setting['max_targets']} targets, the {setting['receiver']} receiver and seed {setting['seed']}. "
-        "The table is for one snapshot, on fresh scenes, with 95% intervals."
+        f"An autoencoder was trained to send {setting['messages']} different messages from {setting['antennas']} "
+        f"antennas, and to find up to {count(setting['max_targets'], 'target')} in the same signal's echo, with "
+        f"{receiver}. The channel is simulated, and the seed was {setting['seed']}. The figures are for one snapshot, "
+        "on scenes that the training never saw."
     )
-    plots = {
-        "The learned constellation": figures.constellation_figure(tables["constellation"].frame()),
-        "The learned beam": figures.beam_figure(tables["beam_pattern"].frame()),
-        "Training, over its three stages": figures.training_figure(history(tables)),
-        "Beside the classical methods": baselines_figure(tables["baselines"].frame(), tables["snapshot_sweep"].frame()),
+    ours = pd.concat([tables["snapshot_sweep"].frame(), metrics])
+    plots: dict[str, Picture] = {
+        "The trained model beside the classical methods. T is the true number of targets, and bands are 95% "
+        "intervals.": baselines_figure(baselines, ours),
+        "The learned constellation: the symbol that is sent for each group of bits.": figures.constellation_figure(
+            tables["constellation"].frame()
+        ),
+        "The learned beam, which shares its power between the targets and the receiver.": figures.beam_figure(
+            tables["beam_pattern"].frame()
+        ),
+        "Training, over its three stages.": figures.training_figure(history(tables)),
     }
-    return Section(f"Experiment {metrics.ids[0]}", text, [metrics.frame(["metric", "value", "low", "high"])], plots)
-
-
-def capture_section(tables: Tables) -> Section:
-    """One capture's scores, and a replay of its points, posteriors and tracks."""
-    from markupsafe import Markup
-
-    from jcas_pipelines.report.replay import replay_html
-
-    metrics, points = tables["fusion_metrics"], []
-    for chunk in tables["cleaned_points"].chunks():
-        points.append(chunk)
-        if sum(map(len, points)) > REPLAYED_POINTS:
-            break
-    kind = "A simulated capture" if metrics.config["simulated"] else "A recording"
-    text = f"{kind}, fused in {metrics.config['fusion']['mode']} mode."
-    section = Section(f"Capture {metrics.ids[0]}", text, [headline(metrics.frame()), tables["capture_radars"].frame()])
-    if points:
-        frames = (tables[name].frame() for name in ("fused_posteriors", "positions", "sidelink_load", "capture_truth"))
-        posteriors, positions, load, truth = (rows[rows["time"] <= points[-1]["time"].max()] for rows in frames)
-        site = Site.model_validate(metrics.config["site"])
-        section.markup = Markup(replay_html(site, pd.concat(points), posteriors, positions, load, truth))
-    return section
+    caption = "Every metric at one snapshot, under its name in validation_metrics, with its 95% interval."
+    table = captioned(metrics, caption, metric="Metric", value="Value", low="From", high="To")
+    numbers = experiment_numbers(metrics, baselines, setting)
+    return Section(f"Experiment {stored.ids[0]}", text, [table], plots, numbers=numbers)
 
 
 def headline(metrics: pd.DataFrame) -> pd.DataFrame:
@@ -96,7 +87,30 @@ def study_section(tables: Tables) -> Section:
     accuracy = tables["mode_accuracy"]
     kind = "simulated capture" if accuracy.config["simulated"] else "recording"
     text = f"The experiments of Savazzi et al. (arXiv 2405.01995) on the {kind} {accuracy.ids[0]}, which is not theirs."
-    return Section("Fusion experiments", text, [table_one(accuracy.frame())], dict(study_figures(tables).values()))
+    rows = table_one(accuracy.frame())
+    numbers = [
+        Number(
+            f"Scene error (GOSPA), {row.variant} mode",
+            f"{row.gospa_m:.3f} m",
+            "Lower",
+            f"Each radar sends {row.binary_kbps:,.1f} kbit/s. One person missed throughout would add 0.25 m.",
+        )
+        for row in rows.dropna(subset="gospa_m").itertuples()
+        if ":" not in row.variant
+    ]
+    table = captioned(
+        rows,
+        "The paper's Table I. Unresolved is the share of close pairs of people who were not both found.",
+        variant="Mode",
+        gospa_m="GOSPA (m)",
+        mae_m="Position error (m)",
+        unresolved="Unresolved",
+        switches="Switches",
+        paper_kbps="kbit/s as the paper counts",
+        json_kbps="in JSON",
+        binary_kbps="in binary",
+    )
+    return Section("Fusion experiments", text, [table], dict(study_figures(tables).values()), numbers=numbers)
 
 
 def sweep_section(name: str, setting: str, metrics: pd.DataFrame) -> Section:
@@ -120,5 +134,25 @@ def link_section(capture: str, sweep: pd.DataFrame) -> Section:
     from jcas_pipelines.joint.results import describe_best
     from jcas_pipelines.report.joint_figures import joint_figure
 
-    text = f"The radars' messages cross the learned link, which is simulated. {describe_best(sweep)}"
-    return Section(f"JCAS sidelink on {capture}", text, figures={"Against the link's settings": joint_figure(sweep)})
+    text = (
+        f"The first {duration(sweep['seconds'].max())} of the capture were fused again, with the radars' messages "
+        f"sent over the trained model's simulated link in place of a perfect sidelink. {describe_best(sweep)}"
+    )
+    figures: dict[str, Picture] = {"Each fusion mode against the link's settings.": joint_figure(sweep)}
+    return Section(f"JCAS sidelink on {capture}", text, figures=figures, numbers=_link_numbers(sweep))
+
+
+def _link_numbers(sweep: pd.DataFrame) -> list[Number]:
+    """Each mode on the strongest link of the usual budget."""
+    usual = sweep.groupby("symbols")["comm_snr_db"].nunique().idxmax()
+    plain = sweep[(sweep["symbols"] == usual) & ~sweep["bearings"] & (sweep["w_r"] == sweep["w_r"].max())]
+    numbers = []
+    for mode, rows in plain.sort_values("comm_snr_db").groupby("mode"):
+        row = rows.iloc[-1]
+        at = f"{mode} mode at {row['comm_snr_db']:g} dB"
+        if pd.isna(row["gospa"]):
+            numbers.append(Number(f"Messages delivered, {at}", f"{row['delivered']:.0%}", "Higher", "All is 100%."))
+        else:
+            ideal = f"A perfect sidelink gives {row['ideal_gospa']:.3f} m over the same {duration(row['seconds'])}."
+            numbers.append(Number(f"Scene error (GOSPA), {at}", f"{row['gospa']:.3f} m", "Lower", ideal))
+    return numbers[::-1]

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c6d31", "#7570b3")
-"""Okabe and Ito's colours, which colour-blind readers can tell apart, with brown and violet for yellow and black."""
-INK = "#1c2430"  # our own method, drawn over the others
-MUTED = "#6b7684"  # bounds, truth and notes
+from jcas_pipelines.report.colours import COLOURS, GRID, INK, MUTED, colour
+
+__all__ = ["COLOURS", "INK", "MUTED", "Panels", "colour", "legend", "panels"]
+
 PANEL_WIDTH_IN = 3.9  # what a phone shows at full size
 LEGEND_ROW_IN = 0.22
 LEGEND_FONT_PT = 9
@@ -51,7 +51,7 @@ def panels(count: int = 1, columns: int = 3, height: float = 3.0) -> tuple[Panel
     for index in range(count):
         axes = figure.add_subplot(count, 1, index + 1, axisbelow=True)
         axes.set_prop_cycle(color=COLOURS)
-        axes.grid(color="#e3e7ec")
+        axes.grid(color=GRID)
         axes.spines[["top", "right"]].set_visible(False)
     figure.arrange(min(columns, count))
     return figure, list(figure.axes)
@@ -64,8 +64,3 @@ def legend(figure: Panels, handles: Sequence[Artist] | None = None) -> None:
     labelled = {str(handle.get_label()): handle for handle in handles}
     figure.entries = [(handle, label) for label, handle in labelled.items() if label]
     figure.arrange(round(figure.get_figwidth() / PANEL_WIDTH_IN))
-
-
-def colour(index: int) -> str:
-    """The colour of the n-th radar, track or experiment."""
-    return COLOURS[index % len(COLOURS)]

@@ -30,7 +30,9 @@ class Scene:
         self.folder = folder
         poses = [((0, 3.5, 1), -90), ((3, 0, 1), 0), ((3, 6, 1), 180)]
         radars = [Radar(name=name, position=at, yaw_deg=yaw) for name, (at, yaw) in zip(NAMES, poses, strict=True)]
-        self.site = Site(room=Room(x=(0, 6), y=(0, 6)), radars=radars)
+        zones = [{"name": "<i>desk", "polygon": [(1, 2), (2, 2), (2, 4), (1, 4)]}]  # half of the first circle
+        lines = [{"name": "door", "from": (4, 2), "to": (4, 4)}]  # through the second
+        self.site = Site(room=Room(x=(0, 6), y=(0, 6)), radars=radars, zones=zones, lines=lines)
         rng, frames = np.random.default_rng(0), []
         for step in range(240):
             radar, time = radars[step % 3], step * PERIOD / 3

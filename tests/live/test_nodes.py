@@ -62,12 +62,31 @@ def test_all_see_both_people_and_only_cooperation_sends_points(scene, mosquitto,
         until(lambda name=name: sees_both(scene, broker, name, everyone - {name}))
     until(lambda: (broker.latest("status", "west") or {}).get("updates", 0) > 20)
     messages = list(broker.messages)
-    assert {topic.split("/")[1] for topic, _ in messages} == {"sidelink", "positions", "status"}
+    assert {topic.split("/")[1] for topic, _ in messages} - {"heat_map"} == {"sidelink", "positions", "status"}
     sidelink = [payload for topic, payload in messages if "/sidelink/" in topic]
     assert {decode(payload).kind for payload in sidelink} == kinds
     from_radars = [len(payload) for payload in sidelink if decode(payload).kind is not Kind.SCENE]
     assert (max(from_radars) > 50 * 3 * 2) == (mode == "cooperation")  # 50 points do not fit in less
     assert max(len(json.loads(payload).get("positions", ())) for topic, payload in messages if "/side" not in topic) < 6
+
+
+def test_a_node_publishes_counts_and_none_once_no_radar_is_heard(scene, mosquitto, start_node, until, monkeypatch):
+    monkeypatch.setattr("jcas_pipelines.live.node.HEAT_MAP_INTERVAL_S", 0.5)
+    broker = mosquitto()
+    radars = [start_node(broker, index) for index in range(3)]
+    start_node(broker, None)
+
+    def latest():
+        return broker.latest("positions", "server") or {"people": None}
+
+    until(lambda: latest()["people"] == 2 and latest()["zones"]["<i>desk"]["people"] == 1)
+    until(lambda: any(b'"crossings":[{"line":"door"' in payload for _, payload in list(broker.messages)))
+    until(lambda: (broker.latest("heat_map", "server") or {}).get("cells"))
+    assert {type(person["measured"]) for person in latest()["positions"]} == {bool}
+    for radar in radars:
+        radar.stop()
+    until(lambda: latest()["silent"] == scene.names)
+    assert (latest()["people"], latest()["zones"]["<i>desk"]["people"]) == (None, None)
 
 
 def test_a_node_hears_only_its_neighbours(scene, mosquitto, start_node, until):

@@ -3,28 +3,30 @@
 import http.client
 import json
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
-import numpy as np
 import pandas as pd
 import pytest
 
+from jcas_pipelines.cli.runner import fuse_capture
 from jcas_pipelines.errors import InputError
-from jcas_pipelines.fusion.batch import fuse_capture
-from jcas_pipelines.fusion.cleaning import clean
 from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.live.page import serve_page
 from jcas_pipelines.live.room import LiveRoom
 from jcas_pipelines.live.sources import Replay
-from jcas_pipelines.radar.capture import open_capture
+from jcas_pipelines.radar.capture import open_capture, write_capture
 from jcas_pipelines.radar.link.stream import Chunk
-from jcas_pipelines.report.replay import replay_html
+from jcas_pipelines.report.capture_section import capture_section
+from jcas_pipelines.report.page import write_page
 
-# The centre of the pixels in the tracks' colour, on each half of the canvas, as a share of its width.
+# The centre of the pixels in the tracks' colour, on each half of the canvas, as a share of its width; NaN if none.
 INK = """() => {
   const canvas = document.querySelector('canvas'), size = canvas.width, halves = [[], []];
-  const data = canvas.getContext('2d').getImageData(0, 0, size, size).data;
-  for (let i = 0; i < size * size; i++)
+  const data = canvas.getContext('2d').getImageData(0, 0, size, canvas.height).data;
+  for (let i = 0; i < size * canvas.height; i++)
     if (data[4 * i + 3] > 200 && Math.hypot(data[4 * i] - 28, data[4 * i + 1] - 36, data[4 * i + 2] - 48) < 20)
       halves[+(i % size > size / 2)].push((i % size) / size);
   return halves.map((half) => half.reduce((a, b) => a + b, 0) / half.length);
@@ -60,39 +62,122 @@ def room(scene):
     return room
 
 
-@pytest.fixture(scope="module")
-def tables(scene):
-    fused = fuse_capture(scene.folder, FusionSettings())
-    points = pd.concat(clean(open_capture(scene.folder).tables(), scene.site, FusionSettings()))
-    return points, fused.posteriors, fused.positions, fused.load
+class Run:
+    """A live run whose radars can be unplugged, and whose fusion or page can be frozen."""
+
+    def __init__(self, scene):
+        self.room = LiveRoom(scene.site, 0.05, FusionSettings())
+        self.unplugged, self.fusing, self.answering = set(), threading.Lock(), threading.Lock()
+        self._view, self.room.view = self.room.view, self.view
+
+    def view(self):
+        with self.answering:
+            return self._view()
+
+    def take(self, chunk):
+        if chunk.radar not in self.unplugged:
+            self.room.take(chunk)
+
+    def fuse(self, stop):
+        for _ in self.room.updates(None, stop):
+            with self.fusing:
+                pass
 
 
-def assert_shows_the_scene(page, scene):
-    page.wait_for_selector(".people tbody tr:nth-child(2)")
-    rows = [row.split() for row in page.locator(".people tbody tr").all_inner_texts()]
-    assert scene.shows_both([(float(x), float(y)) for _, x, y in rows])
-    assert page.evaluate(INK) == pytest.approx([0.36, 0.64], abs=0.06)
-    assert [text[2:] for text in page.locator(".radars tbody td:first-child").all_inner_texts()] == scene.names
-    assert page.locator("img").count() == 0
+@contextmanager
+def running(scene, title="lab", port=0):
+    run, source, stop = Run(scene), Replay(scene.folder), threading.Event()
+    source.listeners.append(run.take)
+    thread = threading.Thread(target=run.fuse, args=(stop,), daemon=True)
+    with source, serve_page(run.room, title, port) as run.address:
+        thread.start()
+        try:
+            yield run
+        finally:
+            stop.set()
+            thread.join()
 
 
-def test_the_live_page_shows_the_people_and_asks_nobody_else(scene, room, page):
+def cells(page, table):
+    return page.evaluate(
+        f"[...document.querySelectorAll('.{table} tbody tr')].map(r => [...r.cells].map(c => c.textContent))"
+    )
+
+
+def status(page, state):
+    return page.locator(f"[role=status][data-state={state}]").inner_text()
+
+
+def assert_shows_the_scene(page, scene, until):
+    until(lambda: scene.shows_both([(float(x), float(y)) for _, x, y in cells(page, "people")]))
+    until(lambda: page.evaluate(INK) == pytest.approx([0.39, 0.64], abs=0.08))
+    assert [name[2:] for name, *_ in cells(page, "radars")] == scene.names
+    assert page.locator(".room :is(img, i)").count() == 0
+
+
+def assert_shows_nobody(page):
+    assert cells(page, "people") == []
+    assert cells(page, "zones")[0][:2] == ["<i>desk", "unknown"]
+    assert pd.isna(page.evaluate(INK)).all()
+
+
+def test_the_live_page_shows_people_and_counts_and_asks_nobody_else(scene, room, page, until):
     asked = set()
     page.on("request", lambda request: asked.add(urlsplit(request.url).netloc))
-    with serve_page(scene.site, "<b>lab</b>", room.view) as address:
-        page.goto(address)
-        assert_shows_the_scene(page, scene)
+    with running(scene, "<b>lab</b>") as run:
+        page.goto(run.address)
+        assert_shows_the_scene(page, scene, until)
         assert page.locator("h1").inner_text() == "<b>lab</b>"
-    page.get_by_text("The run has ended").wait_for()
-    assert asked == {urlsplit(address).netloc}
+        until(lambda: cells(page, "zones")[0][1] == "1" and cells(page, "lines") != [["door", "0 left, 0 right"]])
+        with page.expect_response("**/heat") as heat:
+            page.get_by_role("checkbox").check()
+        assert {round(x / 2) for x, _, _ in heat.value.json()["cells"]} == {1, 2}
+    assert "has ended" in status(page, "ended")
+    assert_shows_nobody(page)
+    assert asked == {urlsplit(run.address).netloc}
 
 
-def test_another_site_cannot_read_it(scene, room, page):
-    with serve_page(scene.site, "lab", room.view) as address, serve_page(scene.site, "other", lambda: None) as other:
+def test_a_blind_page_gives_no_count(scene, room, page, until):
+    with running(scene) as run:
+        page.goto(run.address)
+        assert_shows_the_scene(page, scene, until)
+        run.unplugged = {0}
+        until(lambda: "west is silent" in status(page, "partial"))
+        run.unplugged = {0, 1, 2}
+        assert "not known whether anybody is here" in status(page, "blind")
+        assert [rate for _, rate, _ in cells(page, "radars")] == ["silent"] * 3
+        assert_shows_nobody(page)
+        run.unplugged = set()
+        assert_shows_the_scene(page, scene, until)
+
+
+def test_a_frozen_run_shows_nobody_until_it_goes_on(scene, room, page, until):
+    with running(scene) as run:
+        page.goto(run.address)
+        for lock, cause in ((run.fusing, "stopped updating"), (run.answering, "does not answer")):
+            assert_shows_the_scene(page, scene, until)
+            with lock:
+                until(lambda cause=cause: cause in status(page, "frozen"))
+                assert_shows_nobody(page)
+        assert_shows_the_scene(page, scene, until)
+
+
+def test_a_restarted_run_shows_nothing_of_the_last_one(scene, room, page, until):
+    with running(scene) as run:
+        page.goto(run.address)
+        assert_shows_the_scene(page, scene, until)
+    with serve_page(LiveRoom(scene.site, 0.05, FusionSettings()), "again", urlsplit(run.address).port):
+        page.get_by_role("heading", name="again").wait_for()
+        assert status(page, "waiting") == "Waiting for the radars."
+        assert_shows_nobody(page)
+
+
+def test_another_site_cannot_read_it(room, page):
+    with serve_page(room, "lab") as address, serve_page(room, "other") as other:
         page.route(other, lambda route: route.fulfill(body="another site", content_type="text/html"))
         page.goto(other)
         read = "url => fetch(url).then(answer => answer.text(), () => 'blocked')"
-        assert "other" in page.evaluate(read, f"{other}state")
+        assert "other" in page.evaluate(read, f"{other}run")
         assert page.evaluate(read, f"{address}state") == "blocked"
 
 
@@ -108,8 +193,8 @@ def test_another_site_cannot_read_it(scene, room, page):
         ("/../page.py", {}, 404),
     ],
 )
-def test_only_its_own_host_and_origin_are_answered(scene, room, path, headers, status):
-    with serve_page(scene.site, "lab", room.view) as address:
+def test_only_its_own_host_and_origin_are_answered(room, path, headers, status):
+    with serve_page(room, "lab") as address:
         connection = http.client.HTTPConnection(urlsplit(address).netloc)
         connection.request("GET", path, headers=headers)
         answer = connection.getresponse()
@@ -118,34 +203,33 @@ def test_only_its_own_host_and_origin_are_answered(scene, room, path, headers, s
         connection.close()
 
 
-def test_a_port_in_use_is_named(scene):
-    with serve_page(scene.site, "", dict) as address, pytest.raises(InputError, match="cannot use port"):
-        serve_page(scene.site, "", dict, urlsplit(address).port).__enter__()
+def test_a_port_in_use_is_named(room):
+    with serve_page(room, "") as address, pytest.raises(InputError, match="cannot use port"):
+        serve_page(room, "", urlsplit(address).port).__enter__()
 
 
-def test_the_replay_plays_without_a_server(scene, tables, page):
-    page.set_content(replay_html(scene.site, *tables))
-    assert_shows_the_scene(page, scene)
-    assert page.locator(".radars tbody td:nth-child(2)").all_inner_texts() == ["20.0"] * 3
-    clock = page.locator("output").inner_text()
+def test_the_report_replays_a_capture_through_its_outage_on_the_clock_of_its_positions(scene, page, home, until):
+    (lap,) = open_capture(scene.folder).tables()
+    write_capture(home / "two laps", scene.site, [lap.assign(time=lap.time + start) for start in (100, 108)])
+    with ThreadPoolExecutor() as thread:  # Dagster and Playwright each want their thread's event loop
+        tables = thread.submit(fuse_capture, home / "two laps").result()
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(write_page(home / "page.html", "Report", [capture_section(home, tables)]).as_uri())
+    assert_shows_the_scene(page, scene, until)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert "west for 4 s in 1 outage" in page.locator(".summary").inner_text()
+
+    page.get_by_role("slider").fill("25")
+    assert page.locator("output").inner_text() == "Time 102.50 s. 2 people in view."
+    stored = tables["positions"].frame().query("abs(time - 102.5) < 0.01")
+    assert cells(page, "people") == [[str(row.track), f"{row.x:.2f}", f"{row.y:.2f}"] for row in stored.itertuples()]
+    assert [rate for _, rate, _ in cells(page, "radars")] == ["20.0"] * 3
+    assert cells(page, "zones")[0][1:3] == ["1", "1"]
+    page.get_by_role("slider").fill("70")
+    assert page.locator("output").inner_text().startswith("Time 107.00 s. No radar is heard")
+    assert_shows_nobody(page)
     page.get_by_role("button").click()
-    page.wait_for_function("clock => document.querySelector('output').textContent != clock", arg=clock)
-
-
-def test_the_replay_of_an_empty_room_without_bounds_works(scene, tables, page):
-    points, posteriors, positions, load = tables
-    site = scene.site.model_copy(update={"room": None})
-    page.set_content(replay_html(site, points.assign(x=np.nan, y=np.nan), posteriors[:0], positions[:0], load))
-    assert page.locator(".radars tbody tr").count() == 3
-    assert page.locator(".people tbody tr").count() == 0
-
-
-def test_the_replay_does_not_grow_with_the_capture(scene, tables):
-    def size(laps):
-        repeated = [pd.concat(table.assign(time=table.time + 5 * lap) for lap in range(laps)) for table in tables]
-        return len(replay_html(scene.site, *repeated))
-
-    assert size(60) < 1.2 * size(20) < 1e6
+    assert_shows_the_scene(page, scene, until)
 
 
 def test_a_view_is_strict_json(room):

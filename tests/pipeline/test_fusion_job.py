@@ -56,10 +56,12 @@ def test_bad_requests_end_with_one_message_and_lose_nothing(jcas, make_capture, 
 
 def test_another_reader_changes_no_asset_and_an_empty_room_replaces_earlier_positions(scratch_instance, home):
     result = materialise(scratch_instance)
-    plotted = {
-        e.asset_key.path[0] for e in result.get_asset_materialization_events() if "plot" in e.materialization.metadata
-    }
+    pages = {e.asset_key.path[0]: e.materialization.metadata for e in result.get_asset_materialization_events()}
+    plotted = {name for name, page in pages.items() if page["plot"].value.startswith("![")}
     assert {"radar_capture", "cleaned_points", "gmm_fits", "fused_posteriors", "positions", "fusion_metrics"} <= plotted
+    assert "No radar fell silent" in pages["outages"]["plot"].value
+    assert len(query(home, pages["positions"]["sql"].value)) == pages["positions"]["dagster/row_count"].value
+    assert len(pages["positions"]["first rows"].records) == 5
     assert [check.passed for check in result.get_asset_check_evaluations()] == [True]
     assert len(query(home, "FROM positions")) > 100
     assert materialise(scratch_instance, build_definitions(radar_reader=SimulatedReader(scenario="empty"))).success

@@ -55,7 +55,10 @@ def test_a_study_goes_from_a_yaml_file_to_a_model_a_link_and_a_report(tiny, tmp_
 
     command("report", "--out", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert all(heading in page for heading in ("Experiment mine-seed3", "Capture i-hall-co", "Best setting"))
+    assert all(
+        heading in page
+        for heading in ("Experiment mine-seed3", "Capture &lt;i&gt;hall &amp; &#39;co&#39;", "Best setting")
+    )
     assert "<i>" not in page
     assert 'src="http' not in page
 

@@ -4,37 +4,40 @@ from pathlib import Path
 
 import typer
 
+CAPTURE, EXPERIMENT = "simulated-demo", "quick"
+ABOUT = (
+    "Three things were run on this computer. Simulated radars located people in a room; an autoencoder learned to "
+    "send data and to sense targets with one signal (JCAS); and the radars' messages were sent over that learned "
+    "link. Everything is simulated, by the simulators that the methods were developed on, so expect larger errors on "
+    "real recordings. The model had only seconds of training; jcas train best gives a better one."
+)
+
 
 def demo() -> None:
-    """Train a small autoencoder, track simulated people, send their tracks over the learned link, and report."""
+    """Track simulated people, train a small autoencoder, send the tracks over its link, and report."""
     import pandas as pd
 
     from jcas_pipelines.autoencoder.presets import resolve_experiment
     from jcas_pipelines.cli import runner, terminal
     from jcas_pipelines.home import home
     from jcas_pipelines.joint.settings import DEMO
-    from jcas_pipelines.report import sections
+    from jcas_pipelines.report.capture_section import capture_section
     from jcas_pipelines.report.page import write_page
+    from jcas_pipelines.report.sections import experiment_section, link_section
 
-    typer.echo("1/3 Training the quick autoencoder", err=True)
-    trained = runner.train_experiment("quick", resolve_experiment("quick"))
-    typer.echo("2/3 Tracking three simulated people with three radars", err=True)
-    fused = runner.fuse_capture(Path("simulated-demo"))
+    typer.echo("1/3 Tracking three simulated people with three radars", err=True)
+    fused = runner.fuse_capture(Path(CAPTURE))
+    typer.echo("2/3 Training an autoencoder with the unfolded receiver", err=True)
+    trained = runner.train_experiment(EXPERIMENT, resolve_experiment(EXPERIMENT))
     typer.echo("3/3 Sending the radars' messages over the learned link", err=True)
-    sweep = runner.joint_sweep("simulated-demo", "quick", DEMO).frame()
+    sweep = runner.joint_sweep(CAPTURE, EXPERIMENT, DEMO).frame()
 
-    link, scores = trained["validation_metrics"].frame().set_index("metric")["value"], fused["fusion_metrics"].frame()
-    clean = sweep[
-        (sweep["comm_snr_db"] == max(DEMO.comm_snr_db)) & (sweep["symbols"] == DEMO.symbols) & ~sweep["bearings"]
+    sections = [capture_section(home(), fused), experiment_section(trained), link_section(CAPTURE, sweep)]
+    rows = [
+        (line, number.label, number.value, number.better.lower())
+        for line, section in zip(("fusion", "autoencoder", "joint"), sections, strict=True)
+        for number in section.numbers
     ]
-    rows = [("autoencoder", metric, link[metric]) for metric in ("bmi_bits", "p_d", "p_f", "rmse_rad")]
-    rows += [("fusion", metric, scores[metric][0]) for metric in ("gospa_m", "mae_m", "unresolved")]
-    rows += [("joint", f"gospa_m, {row.mode} at {row.comm_snr_db:g} dB", row.gospa) for row in clean.itertuples()]
-    terminal.print_table(pd.DataFrame(rows, columns=["line", "metric", "simulated result"]))
-    parts = [
-        sections.capture_section(fused),
-        sections.experiment_section(trained),
-        sections.link_section("simulated-demo", sweep),
-    ]
-    typer.echo(f"Report: {write_page(home() / 'reports' / 'demo.html', 'jcas-pipelines demo', parts)}")
+    terminal.print_table(pd.DataFrame(rows, columns=["line", "metric", "simulated result", "better"]))
+    typer.echo(f"Report: {write_page(home() / 'reports' / 'demo.html', 'jcas-pipelines demo', sections, ABOUT)}")
     typer.echo(f'Tables: {home() / "results.duckdb"} (try: jcas sql "from positions limit 5")')

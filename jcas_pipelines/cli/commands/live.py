@@ -42,13 +42,16 @@ def live(
     check_output(out, csv_with(TABLES["positions"].names), input_files(source))
     room = LiveRoom(source.site, source.period, settings)
     source.listeners.append(room.take)
+    name = path.resolve().parent.name if path.name.lower() == "site.yaml" else path.stem
+    title = f"{'Live' if isinstance(source, SerialReader) else 'Replay of a capture'}: {name}, in {settings.mode} mode"
     recorded = None
     with ExitStack() as stack:
         write = stack.enter_context(room.positions_file(out)) if out else lambda _: None
-        address = stack.enter_context(serve_page(source.site, f"{site.name}: {settings.mode}", room.view, port))
+        address = stack.enter_context(serve_page(room, title, port))
         typer.echo(f"The room is at {address}")
         interactive.say(f"Preparing {settings.mode} mode; the first run compiles it.")
         warm_up(settings)
+        interactive.outlive_terminal()
         stop = stack.enter_context(interactive.stop_signals())
         if isinstance(source, SerialReader):
             recorded, check = stack.enter_context(recording(source, inbox(), say=interactive.say))

@@ -28,6 +28,7 @@ def record(
 
     reader = SerialReader(site, thresholds=Thresholds(range_db, doppler_db), on_event=interactive.say_event)
     interactive.obey_typed_lines(partial(interactive.retune, reader))
+    interactive.outlive_terminal()
     with interactive.stop_signals() as stop, progress_bar() as progress:
         recorded = link.record(reader, seconds, inbox(), progress, name=name, stop=stop, say=interactive.say)
     interactive.print_recorded(recorded)

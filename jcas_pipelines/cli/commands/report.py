@@ -10,22 +10,17 @@ from jcas_pipelines.cli.options import Page
 def report(
     out: Page = None,
     experiment: Annotated[list[str] | None, typer.Option(help="Show this one in full. [default: the newest]")] = None,
-    capture: Annotated[list[str] | None, typer.Option(help="Replay this one. [default: the newest]")] = None,
+    capture: Annotated[
+        list[str] | None, typer.Option(help="Show this one: its folder, name or id. [default: the newest]")
+    ] = None,
 ) -> None:
     """Write one self-contained HTML page: the latest reproduction with its history, and your own results."""
-    from jcas_pipelines.errors import InputError
     from jcas_pipelines.home import home
     from jcas_pipelines.output_guard import PAGE, check_output
     from jcas_pipelines.report.overview import overview
     from jcas_pipelines.report.page import Section, write_page
-    from jcas_pipelines.store.layout import Partition
-    from jcas_pipelines.store.results import finished_results
 
     check_output(out, PAGE)
-    for line, names in {"experiments": experiment, "captures": capture}.items():
-        for name in names or []:
-            if not finished_results(home(), Partition.of(line, name)):
-                raise InputError(f"{home()} has no results of {name!r}. A report without options lists the {line}.")
     nothing = Section("No results yet", "Run jcas demo, jcas train, jcas fuse or jcas reproduce first.")
     sections = overview(home(), experiment or [], capture or []) or [nothing]
     typer.echo(write_page(out or home() / "reports" / "report.html", "jcas-pipelines report", sections))
