@@ -7,12 +7,13 @@ from types import TracebackType
 from typing import Self
 
 from jcas_pipelines.errors import InputError
+from jcas_pipelines.radar.contents import find_site_file, site_at
 from jcas_pipelines.radar.emulator.playback import Playback
 from jcas_pipelines.radar.link.ports import host_time
 from jcas_pipelines.radar.link.reader import Event, SerialReader
 from jcas_pipelines.radar.link.script import Thresholds
 from jcas_pipelines.radar.link.stream import Chunk
-from jcas_pipelines.radar.site import Site, read_site
+from jcas_pipelines.radar.site import Site
 from jcas_pipelines.radar.ti import read_profile
 
 MAX_CLOCK_OFFSET_S = 0.25
@@ -68,7 +69,7 @@ def open_source(
     start: float | None = None,
 ) -> Source:
     """The frames of these radars (default: all). A site in which they have no ports is replayed."""
-    chosen = [radar for radar in read_site(site_path).radars if radars is None or radar.name in radars]
+    chosen = [radar for radar in site_at(site_path).radars if radars is None or radar.name in radars]
     if not any(radar.command_port for radar in chosen):
         if thresholds and thresholds.given():
             raise InputError(f"{site_path}: files have no CFAR thresholds to set. Play them with `jcas emulate`.")
@@ -97,8 +98,8 @@ def shortest_period(site: Site, site_path: Path) -> float:
 
 
 def site_file(path: Path) -> Path:
-    """A capture's folder stands for its site file."""
-    return path / "site.yaml" if path.is_dir() else path
+    """A capture's folder stands for its site file, if it has one."""
+    return find_site_file(path) or path
 
 
 def input_files(source: Source) -> list[Path]:

@@ -51,9 +51,8 @@ class Contents:
 
 def read_contents(path: Path, site: Site | None = None) -> Contents:
     """The contents of a folder, a site file or a recording. ``site`` takes the place of what the site file says."""
-    site_file = find_site_file(path)
-    contents = Contents(site_file.parent if site_file else path if path.is_dir() else path.parent, site_file)
-    folder = contents.folder
+    contents = _located(path)
+    folder, site_file = contents.folder, contents.site_file
     files = [_inside(folder, site_file)] if site_file else []
     contents.site = site or _completed_site(contents, path)
     for radar in contents.site.radars:
@@ -74,6 +73,16 @@ def read_contents(path: Path, site: Site | None = None) -> Contents:
         contents.truth = _inside(folder, max(truths)) if truths else None
     contents.files = list(dict.fromkeys([*files, *([contents.truth] if contents.truth else [])]))
     return contents
+
+
+def site_at(path: Path) -> Site:
+    """The site alone, of a capture or of a site file whose radars have ports and no files."""
+    return _completed_site(_located(path), path)
+
+
+def _located(path: Path) -> Contents:
+    site_file = find_site_file(path)
+    return Contents(site_file.parent if site_file else path if path.is_dir() else path.parent, site_file)
 
 
 def find_site_file(path: Path) -> Path | None:

@@ -43,17 +43,17 @@ def node(
     from jcas_pipelines.live.node import LiveNode
     from jcas_pipelines.live.sources import open_source, shortest_period, site_file
     from jcas_pipelines.live.warmup import warm_up
+    from jcas_pipelines.radar.contents import site_at
     from jcas_pipelines.radar.link.ports import host_time
     from jcas_pipelines.radar.link.reader import SerialReader
     from jcas_pipelines.radar.link.record import check_seconds
     from jcas_pipelines.radar.link.script import Thresholds
-    from jcas_pipelines.radar.site import read_site
 
     check_seconds(seconds)
     if not 0 <= start < 1e11:
         raise InputError(f"--start: {start:g} is no Unix time. Give seconds since 1970.")
     address, settings, path = Address.parse(broker), interactive.fusion_settings(mode, overrides), site_file(site)
-    room = read_site(path)
+    room = site_at(path)
     try:
         index = viewpoint_index(room, settings.model_copy(update={"viewpoint": radar}))
     except InputError as error:
