@@ -1,20 +1,23 @@
 """Speed and memory of reading radar files.
 
 python benchmarks/decode.py                 frames per second for every layout, beside a plain parser
-python benchmarks/decode.py --gigabytes 1   a recording of that size through ``jcas decode`` (not on Windows)
+python benchmarks/decode.py --gigabytes 1   a log of that size in each format through ``jcas decode`` (not on Windows)
 python benchmarks/decode.py --capture DIR   the time per update to read a capture, beside pandas
 """
 
 import argparse
+import os
 import struct
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import lab_files
 import numpy as np
 import pandas as pd
 
@@ -24,6 +27,16 @@ from jcas_pipelines.radar.ti import LAYOUTS, MAGIC, Decoder, encode_frame
 
 FRAMES = 10_000
 POINTS = 35
+
+
+def raw_log(path: Path, frames: Iterable[tuple[int, float, np.ndarray]]) -> Path:
+    with path.open("wb") as file:
+        for number, _, points in frames:
+            file.write(encode_frame("sdk3", number, points))
+    return path
+
+
+LOGS = {"raw": raw_log, "csv": lab_files.csv_rows, **lab_files.WRITERS}
 
 
 def stream(layout: str, frames: int = FRAMES) -> bytes:
@@ -72,21 +85,35 @@ def frame_rates() -> None:
         print(f"  {label:30}{rate:10,.0f}{rate / plain:7.1f} times")
 
 
-def large_recording(gigabytes: float) -> None:
-    import resource
+def write_log(kind: str, path: Path, size: float) -> Path:
+    """A log of about ``size`` bytes, with ``POINTS`` points a frame at 20 Hz."""
+    clouds = np.random.default_rng(0).uniform([-2, 2, -1, -1, 5], [2, 6, 1, 1, 30], (500, POINTS, 5)).round(6)
 
-    data = stream("sdk3")
-    with tempfile.TemporaryDirectory() as folder:
-        with Path(folder, "large.dat").open("wb") as file:
-            while file.tell() < gigabytes * 2**30:
-                file.write(data)
-        command = [sys.executable, "-m", "jcas_pipelines", "decode", "large.dat", "--out", "large.csv"]
-        seconds = best_of(partial(subprocess.run, command, cwd=folder, check=True), time.perf_counter, 1)
-        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        written = Path(folder, "large.csv").stat().st_size / 2**30
-    print(
-        f"{gigabytes:g} GiB through jcas decode: {seconds:.0f} s, {written:.1f} GiB of CSV, peak memory {peak:.0f} MiB"
-    )
+    def write(name: str, frames: int) -> Path:
+        return LOGS[kind](path / name, ((n, 1.7e9 + n / 20, clouds[n % 500]) for n in range(frames)))
+
+    return write("large", round(500 * size / size_of(write("trial", 500))))
+
+
+def size_of(path: Path) -> int:
+    return sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
+
+
+def large_logs(gigabytes: float, kinds: list[str]) -> None:
+    for kind in kinds:
+        with tempfile.TemporaryDirectory() as folder:
+            with ProcessPoolExecutor(1) as writer:  # a child's peak memory starts at its parent's
+                log = writer.submit(write_log, kind, Path(folder), gigabytes * 1e9).result()
+            command = [sys.executable, "-m", "jcas_pipelines", "decode", log, "--out", Path(folder, "out.csv")]
+            with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+                _, status, usage = os.wait4(process.pid, 0)
+                found = process.stdout.readline().rpartition(": ")[2].strip()
+            assert status == 0
+            seconds, peak = (
+                usage.ru_utime + usage.ru_stime,
+                usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 977),
+            )
+            print(f"{kind:18}{size_of(log) / 1e9:5.2f} GB{seconds:6.0f} s of CPU{peak:6.0f} MB  {found}", flush=True)
 
 
 def capture_rate(folder: Path) -> None:
@@ -110,10 +137,11 @@ def capture_rate(folder: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--gigabytes", type=float)
+    parser.add_argument("--kind", action="append", choices=LOGS)
     parser.add_argument("--capture", type=Path)
     arguments = parser.parse_args()
     if arguments.gigabytes:
-        large_recording(arguments.gigabytes)
+        large_logs(arguments.gigabytes, arguments.kind or list(LOGS))
     elif arguments.capture:
         capture_rate(arguments.capture)
     else:

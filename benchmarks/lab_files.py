@@ -5,6 +5,7 @@ wrote. They share no code with the readers.
 """
 
 import json
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 
@@ -120,6 +121,20 @@ def bag(path, frames, storage="ros1", clouds=False, radars=("ti_mmwave",), topic
         for ns, message in messages():
             writer.write(connection, ns, serialize(message, kind))
     return path
+
+
+WRITERS = {
+    "json lines": json_lines,
+    "json": json_document,
+    "replays": replays,
+    "echo": echo_scans,
+    "echo of clouds": echo_clouds,
+    "echo -p": echo_csv,
+    "ros 1": bag,
+    "ros 1 clouds": partial(bag, clouds=True),
+    "ros 2": partial(bag, storage="sqlite3"),
+    "ros 2 mcap clouds": partial(bag, storage="mcap", clouds=True),
+}
 
 
 def _named(number, time, points):

@@ -28,18 +28,7 @@ from jcas_pipelines.radar.radar_file import RadarFile
 from jcas_pipelines.radar.ti import encode_frame, read_profile
 
 UNIX = 1_700_000_000.0
-WRITERS = {
-    "json lines": lab_files.json_lines,
-    "json": lab_files.json_document,
-    "replays": partial(lab_files.replays, per_file=3),
-    "echo": lab_files.echo_scans,
-    "echo of clouds": lab_files.echo_clouds,
-    "echo -p": lab_files.echo_csv,
-    "ros 1": lab_files.bag,
-    "ros 1 clouds": partial(lab_files.bag, clouds=True),
-    "ros 2": partial(lab_files.bag, storage="sqlite3"),
-    "ros 2 mcap clouds": partial(lab_files.bag, storage="mcap", clouds=True),
-}
+WRITERS = lab_files.WRITERS | {"replays": partial(lab_files.replays, per_file=3)}
 _names = count()
 
 
