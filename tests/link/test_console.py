@@ -65,6 +65,18 @@ def test_other_channels_after_the_first_start_halt_the_firmware():
     assert talk(console, "version\n") == b""
 
 
+def test_people_tracking_firmware_resumes_but_halts_on_a_second_profile():
+    console = started("people-tracking")
+    assert b"Error" not in talk(console, "sensorStop\nsensorStart 0\n")
+    assert b"Exception: " in load(console, console.profile)[-1]
+
+
+def test_an_xwrl6432_in_low_power_mode_ignores_the_host():
+    console = Console(MODELS["l-sdk"], set())
+    talk(console, MODELS["l-sdk"].profile(0.1, 2.0, 15))
+    assert (talk(console, "sensorStop 0\n"), console.running) == (b"", True)
+
+
 def test_sdk3_wraps_a_negative_threshold():
     console = started()
     assert b"Done" in talk(console, "cfarCfg -1 0 2 8 4 3 0 -1 1\n")
@@ -75,7 +87,7 @@ def test_sdk3_wraps_a_negative_threshold():
 def test_each_firmware_has_a_profile_with_the_period_and_doppler_limit_asked_for(name):
     profile = parse_profile(MODELS[name].profile(0.01, 2.4, 12))
     assert profile.frame_period_s == pytest.approx(0.01)
-    assert profile.doppler_limit_mps is None or profile.doppler_limit_mps == pytest.approx(2.4, rel=0.02)
+    assert profile.doppler_limit_mps == pytest.approx(2.4, rel=0.02)
 
 
 @pytest.mark.parametrize(
@@ -87,6 +99,7 @@ def test_each_firmware_has_a_profile_with_the_period_and_doppler_limit_asked_for
         ("sdk3-iwr1843-3d", "sdk3"),
         ("sdk3-iwr6843aop", "sdk3"),
         ("people3d-iwr6843", "people-tracking"),
+        ("../../formats/xwrl6844", "xwrl6844"),
     ],
 )
 def test_real_profiles_load(test_data, file, name):

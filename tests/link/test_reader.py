@@ -1,13 +1,18 @@
 """The serial reader on emulated boards: every firmware, and the faults that users report."""
 
+import errno
+import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import serial
 
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.radar.emulator.faults import Fault
 from jcas_pipelines.radar.emulator.models import MODELS
+from jcas_pipelines.radar.link import ports
 from jcas_pipelines.radar.link.reader import SerialReader
 from jcas_pipelines.radar.link.script import Thresholds
 
@@ -24,7 +29,7 @@ def edit_profile(emulator, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
-@pytest.mark.parametrize("firmware", MODELS)
+@pytest.mark.parametrize("firmware", [name for name, model in MODELS.items() if not model.loads_once])
 def test_each_firmware_streams_retunes_and_stops(emulate, until, firmware):
     emulator = emulate(firmware=firmware)
     board = emulator.boards["west"]
@@ -36,11 +41,78 @@ def test_each_firmware_streams_retunes_and_stops(emulate, until, firmware):
     assert not board.running
     assert board.console.thresholds_db["0"] == pytest.approx(20.5, abs=0.02)
     starts = sum(line.startswith("sensorStart") for line in board.console.history)
-    assert starts == (2 if firmware in ("l-sdk", "people-tracking") else 1)
+    assert starts == (2 if firmware in ("l-sdk", "xwrl6844") else 1)
     assert [frame.number for frame in frames] == list(range(1, board.frames_sent + 1))
     assert np.all(np.diff([frame.time for frame in frames]) > 0)
     for got, sent in zip(frames[:5], emulator.playback.of(0), strict=False):  # half of the coordinates are negative
         np.testing.assert_allclose(got.points[:, :4], sent.points[:, :4], atol=0.04)
+
+
+def test_people_tracking_firmware_gets_one_profile_for_each_reset(emulate, until):
+    emulator, events = emulate(firmware="people-tracking"), []
+    board = emulator.boards["west"]
+    reader, frames = listening(emulator, thresholds=Thresholds(20.5), on_event=events.append, deadline_s=1)
+    with reader:
+        with pytest.raises(InputError, match="cannot change while it runs"):
+            reader.set_thresholds(range_db=10)
+        emulator.inject(Fault.STALL)
+        until(lambda: events[-1].message == "streaming again")
+        assert (board.console.history.count("flushCfg"), board.console.halted) == (1, False)
+        emulator.unplug()
+        until(lambda: events[-1].message != "streaming again")
+        emulator.plug()
+        until(lambda: events[-1].message == "streaming again")
+    assert {len(frame.points) for frame in frames} == {7}
+    with pytest.raises(InputError, match=r"earlier run.*Reset the board"), SerialReader(emulator.site_out):
+        pass
+    assert (board.running, board.console.halted) == (False, False)
+
+
+def test_the_stock_xwrl6432_profile_is_kept_awake_and_its_first_frame_precedes_the_prompt(emulate):
+    emulator, events = emulate(firmware="l-sdk"), []
+    assert "lowPowerCfg 1" in (emulator.folder / "1.cfg").read_text()
+    reader, frames = listening(emulator, on_event=events.append)
+    with reader:
+        assert (frames[0].number, reader.statistics()[0].bytes_skipped) == (1, 0)
+    assert "lowPowerCfg is sent as 0" in events[0].message
+    assert not emulator.boards["west"].running
+
+
+def test_the_xwrl6844_needs_its_data_port(emulate):
+    site = emulate(firmware="xwrl6844").site_out
+    site.write_text("".join(line for line in site.read_text().splitlines(True) if "data_port" not in line))
+    with pytest.raises(InputError, match="needs a data_port of its own"):
+        SerialReader(site)
+
+
+@pytest.mark.parametrize(
+    ("quoted", "advice"),
+    [
+        ("PermissionError(13, 'Zugriff verweigert', None, 5)", "in use"),
+        ("FileNotFoundError(2, '', None, 2)", "not exist"),
+    ],
+)
+def test_advice_on_windows(monkeypatch, quoted, advice):
+    def refuse(port):
+        raise serial.SerialException(f"could not open port 'COM3': {quoted}")
+
+    monkeypatch.setattr(serial.Serial, "open", refuse)
+    with pytest.raises(InputError, match=advice):
+        ports.open_port("COM3", 115_200)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it makes Linux behave as macOS does")
+def test_the_emulator_without_high_speeds_as_on_macos(emulate, monkeypatch):
+    def refuse(port, baud):
+        raise OSError(errno.ENOTTY, "Inappropriate ioctl for device")
+
+    monkeypatch.setattr(serial.Serial, "_set_special_baudrate", refuse)
+    monkeypatch.setattr(serial.Serial, "BAUDRATE_CONSTANTS", {})
+    monkeypatch.delattr("termios.B921600", raising=False)
+    monkeypatch.delattr("serial.serialposix.BOTHER")
+    monkeypatch.setattr("jcas_pipelines.radar.emulator.terminal.sys", SimpleNamespace(platform="darwin"))
+    with SerialReader(emulate().site_out) as reader:
+        assert reader.statistics()[0].frames > 0
 
 
 def test_l_sdk_is_found_at_the_speed_of_its_last_run(emulate):

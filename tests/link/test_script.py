@@ -30,6 +30,7 @@ def profile_of(name):
         ("sdk3", {"range_db": 12.346}, ["cfarCfg -1 0 2 8 4 3 0 12.35 1"]),
         ("sdk3", {"doppler_db": 20}, ["cfarCfg -1 1 0 4 2 3 1 20 1"]),
         ("l-sdk", {"range_db": 12.5}, ["cfarCfg 2 8 4 3 0 12.5 0 0.5 0 1 1 1"]),
+        ("xwrl6844", {"doppler_db": 11}, ["cfarProcCfg 1 2 4 2 2 1 11 0"]),
         (
             "people-tracking",
             {"range_db": 10},
@@ -42,6 +43,12 @@ def profile_of(name):
 )
 def test_only_the_threshold_changes(name, thresholds, expected):
     assert changes(profile_of(name), MODELS[name].sdk, **thresholds) == expected
+
+
+@pytest.mark.parametrize("more", [7, 11])
+def test_the_longer_cfar_lines_of_newer_builds(more):
+    text = MODELS["l-sdk"].profile(0.1, 2.0, 9).replace("0 1 1 1", "0 1 1 1" + " 2" * more)
+    assert changes(parse_profile(text), (5, 5), range_db=12) == ["cfarCfg 2 8 4 3 0 12 0 0.5 0 1 1 1" + " 2" * more]
 
 
 def test_without_a_version_the_loaded_threshold_tells_the_unit():

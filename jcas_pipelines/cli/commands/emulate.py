@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from jcas_pipelines.radar.emulator.faults import Fault
     from jcas_pipelines.radar.emulator.rig import Emulator
 
-FIRMWARE_HELP = "sdk3 (default), sdk3.1, sdk2-16xx, sdk1-14xx, people-tracking or l-sdk. Repeat it to mix them."
+FIRMWARE_HELP = "sdk3 (default), sdk3.1, sdk2-16xx, sdk1-14xx, people-tracking, l-sdk or xwrl6844. Repeat it to mix."
 FAULT_HELP = (
     "FAULT or FAULT:RADAR; may be repeated. boot-noise, mute, hang-on-start, hang-after-stop, swapped-ports, "
     "wrong-baud, stall, bursts, lost-bytes, huge-count or nan-points."

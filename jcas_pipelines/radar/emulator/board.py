@@ -80,7 +80,8 @@ class EmulatedBoard:
         frame = encode_frame(self.model.layout, self._number, points, self.console.profile)
         self._held += spoil_bytes(frame, self._number, self.faults)
         if Fault.BURSTS not in self.faults or self._number % DAMAGE_EVERY == 0:
-            self._send(b"")
+            self._send(self.console.late_prompt)
+            self.console.late_prompt = b""
 
     def _send(self, data: bytes) -> None:
         baud = self.console.baud if self.model.shared_uart else self.console.data_baud

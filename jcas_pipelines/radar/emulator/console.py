@@ -37,7 +37,9 @@ class Console:
         self.running = False
         self.halted = False
         self.baud = 115_200
-        self.data_baud = 921_600
+        self.data_baud = model.data_baud or self.baud
+        self.asleep = False  # between frames, and deaf until it is reset
+        self.late_prompt = b""  # it follows the next frame
         self.data_output = b""  # what a command has put on the data port
         self.profile: Profile | None = None  # as it was at the last start
         self.thresholds_db: dict[str, float] = {}  # by direction: "0" is range, "1" Doppler
@@ -50,8 +52,11 @@ class Console:
     def receive(self, data: bytes) -> Iterator[bytes]:
         """Yield the echo of ``data`` and the replies to it. Each piece is sent at the ``baud`` of that moment."""
         for byte in data:
-            if self.halted or Fault.MUTE in self.faults:
+            if self.halted or self.asleep or Fault.MUTE in self.faults:
                 return
+            if self.late_prompt:
+                yield self.late_prompt
+                self.late_prompt = b""
             ends = byte in b"\r\n"
             if not ends:
                 self._line.append(byte)
@@ -62,8 +67,11 @@ class Console:
 
     def _answer(self, line: str) -> bytes:
         self.history = [*self.history[-255:], line]
+        stopped = not self.running
         try:
             lines, prompt = self._execute(line), PROMPT
+            if stopped and self.running and self.model.shared_uart:
+                self.late_prompt, prompt = prompt, b""
         except _Refusal as refusal:
             lines, prompt = [*refusal.args, "Error -1"], PROMPT
         except _Halt as halt:
@@ -95,7 +103,7 @@ class Console:
         return [*said, "Done"]
 
     def _stop(self, arguments: list[str]) -> list[str]:
-        if self.model.shared_uart and len(arguments) != 1:
+        if self.model.l_sdk and len(arguments) != 1:
             raise _Refusal(USAGE)
         if not self.running:
             return ["Ignored: Sensor is already stopped"]
@@ -110,22 +118,25 @@ class Console:
             return ["Ignored: Sensor is already started"]
         self._check_start(arguments)
         names = {key[0] for key in self._loaded}
-        chirps = {"chirpComnCfg", "chirpTimingCfg"} if self.model.shared_uart else {"profileCfg", "chirpCfg", "adcCfg"}
+        chirps = {"chirpComnCfg", "chirpTimingCfg"} if self.model.l_sdk else {"profileCfg", "chirpCfg", "adcCfg"}
         if not names >= {"channelCfg", "frameCfg", self.model.cfar, *chirps}:
             raise _Refusal("Error: Full configuration must be provided before sensor can be started")
         fixed = {name: self._loaded.get((name,), "") for name in FIXED_BY_FIRST_START}
-        if self._fixed and fixed != self._fixed and not self.model.shared_uart:
+        if self._fixed and fixed != self._fixed and not self.model.l_sdk:
             raise _Halt("Exception: ./mss/mmw_cli.c, line 288.")
+        if self.profile and self._reconfigured and self.model.loads_once:
+            raise _Halt("Exception: ./mss/mss_main.c, line 1.")  # the place is made up
         try:
             self.profile = parse_profile("\n".join(self._loaded.values()))
         except InputError as error:
             raise _Refusal("Error: mmWave Config failed") from error
         self._fixed, self._reconfigured, self.running = fixed, False, True
+        self.asleep = self.model.shared_uart and self._loaded.get(("lowPowerCfg",)) == "lowPowerCfg 1"
         self.faults.discard(Fault.STALL)
         return ["Debug: Init Calibration Status = 0x1ffe"]
 
     def _check_start(self, arguments: list[str]) -> None:
-        if self.model.shared_uart:
+        if self.model.l_sdk:
             if len(arguments) != 4:
                 raise _Refusal(USAGE)
         elif self.model.sdk[0] == 3:
@@ -137,7 +148,7 @@ class Console:
                 raise _Refusal('Error: no new configuration was given; use "sensorStart 0"')
 
     def _configure(self, name: str, arguments: list[str]) -> list[str]:
-        live = name in WHILE_RUNNING and not self.model.shared_uart and self.model.cfar == "cfarCfg"
+        live = name in WHILE_RUNNING and not (self.model.l_sdk or self.model.loads_once)
         if self.running and not live:
             raise _Refusal("Error: This command is not allowed after sensor has started")
         if name == "flushCfg":
@@ -166,7 +177,7 @@ class Console:
 
     def _set_threshold(self, arguments: list[str]) -> str:
         model = self.model
-        if len(arguments) != model.cfar_arguments:
+        if len(arguments) not in model.cfar_arguments:
             raise _Refusal(USAGE)
         value = _number(arguments[model.threshold_at - 1])
         if model.threshold_per_db is None:
@@ -177,7 +188,7 @@ class Console:
             raise _Refusal("Error: Maximum value for CFAR thresholdScale is 100.0 dB.")
         else:
             db = round(value * 100) % 2**16 / 100  # the firmware keeps hundredths in 16 unsigned bits
-        direction = arguments[1] if model.cfar_arguments in (8, 9) else "0"
+        direction = arguments[model.direction_at - 1] if model.direction_at else "0"
         self.thresholds_db[direction] = db
         return direction
 

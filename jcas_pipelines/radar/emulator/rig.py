@@ -123,7 +123,7 @@ class Emulator:
         profile = self.folder / f"{index + 1}.cfg"
         profile.write_text(board.model.profile(self.playback.period_of(index), max(1.0, 1.04 * fastest), threshold))
         board.plug()
-        placed = {"name", "position", "yaw_deg", "tilt_deg", "roll_deg", "fov_deg", "neighbours"}
+        placed = {"name", "position", "yaw_deg", "tilt_deg", "roll_deg", "fov_deg", "neighbours", "doppler_limit_mps"}
         return Radar(
             **self.playback.site.radars[index].model_dump(include=placed),
             cfg=profile.relative_to(self.site_out.parent).as_posix(),

@@ -24,7 +24,7 @@ class Terminal:
         os.set_blocking(self._board, False)
         tty.setraw(self._host)
         settings = termios.tcgetattr(self._host)
-        settings[4] = settings[5] = getattr(termios, f"B{baud}", baud)
+        settings[4] = settings[5] = _speed(baud)
         termios.tcsetattr(self._host, termios.TCSANOW, settings)
         link.unlink(missing_ok=True)
         link.symlink_to(os.ttyname(self._host))
@@ -60,5 +60,10 @@ class Terminal:
         if sys.platform == "linux":
             host_baud = struct.unpack_from("I", fcntl.ioctl(self._host, TCGETS2, bytes(64)), 40)[0]
         else:
-            host_baud = termios.tcgetattr(self._host)[5]
+            host_baud, baud = termios.tcgetattr(self._host)[5], _speed(baud)
         return data if host_baud == baud else data.translate(_GARBLE)
+
+
+def _speed(baud: int) -> int:
+    """A speed as ``termios`` has it. For one that it lacks, pyserial sets 38,400 and then the driver's own ioctl."""
+    return getattr(termios, f"B{baud}", termios.B38400)

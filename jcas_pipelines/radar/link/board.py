@@ -11,7 +11,7 @@ from jcas_pipelines.radar.link.ports import LinkError, open_port, read_some
 from jcas_pipelines.radar.link.script import Script, Thresholds
 from jcas_pipelines.radar.site import Radar
 
-FAST_BAUD = 1_250_000  # some L-SDK builds boot at this speed
+FAST_BAUD = 1_250_000  # some L-SDK builds boot at this speed, and the xWRL6844's data port has it
 
 
 class Board:
@@ -39,17 +39,23 @@ class Board:
             self.commands.identify()
             self._ports = ports.pop_all()
 
-    def start(self, thresholds: Thresholds) -> None:
-        """Load the profile with these thresholds, and start the sensor."""
+    def start(self, thresholds: Thresholds, again: bool = False) -> None:
+        """Load the profile with these thresholds, and start the sensor. ``again`` says that we have done so before."""
         self.script = self.script.retuned(thresholds, self.commands.firmware)
         with suppress(Refused):  # a sensor that never ran may refuse to stop
             self.commands.send(self.script.stop)
-        self._load_and_start()
+        if not (self.script.loads_once and self._resumed()):
+            self._load_and_start()
+        elif not again:
+            raise LinkError(
+                "it holds a profile from an earlier run, and people-tracking firmware takes no second one. "
+                "Reset the board, or unplug it, and start again."
+            )
 
     def retune(self, thresholds: Thresholds) -> None:
         """Change the thresholds of the running sensor."""
         before, after = self.script, self.script.retuned(thresholds, self.commands.firmware)
-        if after.retunes_live:
+        if not after.l_sdk:
             for line in after.body:
                 if line not in before.body:
                     self.commands.send(line)
@@ -68,13 +74,14 @@ class Board:
             self._end_pump()
 
     def _data_baud(self) -> int:
-        return self.script.baud("configDataPort") or self.radar.data_baud
+        usual = self.script.l_sdk and "data_baud" not in self.radar.model_fields_set
+        return self.script.baud("configDataPort") or (FAST_BAUD if usual else self.radar.data_baud)
 
     def _find_prompt(self) -> None:
-        """A shared UART stays at the speed of its last run, so each likely speed is tried."""
+        """L-SDK firmware's command port stays at the speed of its last run, so each likely speed is tried."""
         port = self.commands.port
         speeds = [COMMAND_BAUD]
-        if self.script.shared_uart:
+        if self.script.l_sdk:
             speeds.append(self.script.baud("baudRate") or FAST_BAUD)
         for _ in self.commands.attempts():
             for speed in speeds:
@@ -104,13 +111,25 @@ class Board:
                 self.commands.send(line)
             elif baud != self.commands.port.baudrate:
                 self.commands.switch_baud(line, baud)
+        self._start(self.script.start)
+
+    def _resumed(self) -> bool:
+        """Start with the profile that the board holds. One that has been reset since holds none, and refuses."""
+        try:
+            self._start("sensorStart 0")
+        except Refused:
+            self._started = False
+            self._end_pump()
+        return self._started
+
+    def _start(self, line: str) -> None:
         if not self.script.shared_uart:
             _discard(self.data)  # what an earlier run left there has no arrival time
             self._begin_pump()
         self._started = True
-        self.commands.send(self.script.start)
+        self.commands.send(line)
         if self.script.shared_uart:
-            self._sink(self.commands.after_prompt)
+            self._sink(self.commands.after_reply)
             self._begin_pump()
 
     def _stop(self) -> None:

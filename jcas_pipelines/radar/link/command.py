@@ -13,12 +13,13 @@ from jcas_pipelines.radar.link.ports import LinkError, read_some
 COMMAND_BAUD = 115_200
 LINE_LIMIT = 254  # the firmware's buffer holds 255 characters, the line's end included
 PROMPT_DEADLINE_S = 0.25
+LATE_PROMPT_S = 1.0  # L-SDK firmware writes the prompt apart from the verdict, and frames can come between
 SETTLE_S = 0.03  # TI's own sender leaves this much between lines
 CHARACTER_DELAY_S = 0.001  # above COMMAND_BAUD the firmware loses characters that come sooner
 REPLY_BYTES = 4096  # on a shared UART, frames arrive around the reply; only this much is kept
 
-PROMPT = re.compile(rb"[A-Za-z]{3}:/>")
-VERDICT = re.compile(rb"(Done|Error -?\d+|is not recognized as a CLI command)[\r\n]+[\w ]+:/>")
+PROMPT = re.compile(rb"[A-Za-z]{3,12}:/>")
+VERDICT = re.compile(rb"(Done|Error -?\d+|is not recognized as a CLI command)[\r\n]{1,2}")
 ASSERTION = re.compile(rb"Exception: [^\r\n]*[\r\n]")
 
 
@@ -38,13 +39,13 @@ class Firmware(NamedTuple):
 
 
 class CommandPort:
-    """Sends one line at a time and reads up to the next prompt, never past a deadline."""
+    """Sends one line at a time and reads its verdict and the next prompt, never past a deadline."""
 
     def __init__(self, port: serial.Serial, deadline_s: float) -> None:
         self.port = port
         self.deadline_s = deadline_s
         self.firmware = Firmware()
-        self.after_prompt = b""  # on a shared UART, the first bytes of the stream
+        self.after_reply = b""  # on a shared UART, the first bytes of the stream
 
     def wake(self) -> bool:
         """End whatever stray bytes the firmware has collected, and tell whether it gives a prompt."""
@@ -88,9 +89,11 @@ class CommandPort:
             )
         if not verdict:
             raise LinkError(f"no answer within {self.deadline_s:g} s: {said}. Reset the board.")
+        rest = received[verdict.end() :]
+        rest = self._read_until(PROMPT.search, LATE_PROMPT_S, tap, rest, keep_all=True)
         if verdict[1] != b"Done":
             raise Refused(f"a line was refused: {said}. Use a profile that was made for this firmware.")
-        self.after_prompt = received[verdict.end() :]
+        self.after_reply = PROMPT.sub(b"", rest, count=1).lstrip(b"\r\n")
         return reply
 
     def switch_baud(self, line: str, baud: int) -> None:
@@ -118,15 +121,19 @@ class CommandPort:
             time.sleep(CHARACTER_DELAY_S)
 
     def _read_until(
-        self, complete: Callable[[bytes], object], seconds: float, tap: Callable[[bytes], None] | None = None
+        self,
+        complete: Callable[[bytes], object],
+        seconds: float,
+        tap: Callable[[bytes], None] | None = None,
+        received: bytes = b"",
+        keep_all: bool = False,
     ) -> bytes:
-        received = b""
         deadline = time.monotonic() + seconds
         while not complete(received) and time.monotonic() < deadline:
             data = read_some(self.port)
             if data and tap:
                 tap(data)
-            received = received[-REPLY_BYTES:] + data
+            received = (received if keep_all else received[-REPLY_BYTES:]) + data
         return received
 
 

@@ -23,10 +23,20 @@ def host_time() -> float:
     return _EPOCH + time.perf_counter()
 
 
+class _Port(serial.Serial):
+    def _set_special_baudrate(self, baudrate: int) -> None:
+        """macOS sets speeds over 230,400 with an ioctl that pseudo-terminals, which have no speed, do not know."""
+        try:
+            super()._set_special_baudrate(baudrate)  # type: ignore[misc]
+        except OSError as error:
+            if error.errno != errno.ENOTTY:
+                raise
+
+
 def open_port(name: str, baud: int) -> serial.Serial:
     """Open a port for this process alone. No read or write on it waits without a deadline."""
     try:
-        port = serial.Serial(name, baud, timeout=POLL_S, write_timeout=WRITE_DEADLINE_S, exclusive=True)
+        port = _Port(name, baud, timeout=POLL_S, write_timeout=WRITE_DEADLINE_S, exclusive=True)
     except ValueError as error:
         raise LinkError(f"port {name} cannot run at {baud} baud ({error}). Choose another baud rate.") from error
     except OSError as error:
@@ -43,9 +53,11 @@ def read_some(port: serial.Serial) -> bytes:
 
 
 def _remedy(error: OSError) -> str:
-    if error.errno in (errno.EAGAIN, errno.EBUSY):
+    # On Windows pyserial sets no errno, and quotes the error instead. Access to a port is denied only while it is open.
+    if error.errno in (errno.EAGAIN, errno.EBUSY) or (error.errno is None and "PermissionError" in str(error)):
         return "it is in use. Close the other program or recording that holds it."
     if error.errno == errno.EACCES:
         return "permission denied. On Linux, add yourself to the group dialout and log in again."
     found = "Plug the board in, or start `jcas emulate`; `python -m serial.tools.list_ports -v` lists the ports."
-    return f"it does not exist. {found}" if error.errno == errno.ENOENT else f"{error}. {found}"
+    absent = error.errno == errno.ENOENT or "FileNotFoundError" in str(error)
+    return f"it does not exist. {found}" if absent else f"{error}. {found}"

@@ -113,7 +113,7 @@ class SerialReader:
         for name, supervisor in chosen.items():  # so that none changes unless all can
             if not supervisor.is_alive():
                 raise InputError(f"radar {name!r} is not running. Set thresholds inside the reader's `with` block.")
-            self._naming(name, partial(supervisor.script.retuned, thresholds, supervisor.firmware))
+            self._naming(name, partial(supervisor.retuned, thresholds))
         for name, done in [(name, supervisor.retune(thresholds)) for name, supervisor in chosen.items()]:
             self._naming(name, partial(done.result, RETUNE_DEADLINE_S))
 
@@ -147,7 +147,9 @@ class SerialReader:
         except InputError as error:
             raise InputError(f"{path}: {error} Shorten it.") from error
         if not script.shared_uart and radar.data_port in (None, radar.command_port):
-            raise InputError(f"{where} needs a data_port of its own: only L-SDK firmware has a single port.")
+            raise InputError(
+                f"{where} needs a data_port of its own: only the xWRL6432 and xWRL1432 have a single port."
+            )
         return script
 
     def _deliver(self, chunk: Chunk) -> None:

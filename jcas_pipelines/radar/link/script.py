@@ -8,6 +8,7 @@ from jcas_pipelines.radar.link.command import LINE_LIMIT, Firmware
 from jcas_pipelines.radar.ti import Profile
 
 MAX_THRESHOLD_DB = 100.0
+L_SDK_CFAR_ARGUMENTS = (12, 19, 23)  # that the threshold stays the sixth in the longer lines is an inference
 PEOPLE_TRACKING_CFAR = ("dynamicRACfarCfg", "staticRACfarCfg")
 
 
@@ -39,7 +40,8 @@ class Script:
     stop: str
     body: tuple[str, ...]
     start: str
-    shared_uart: bool  # L-SDK: commands and frames use one port
+    shared_uart: bool  # xWRL6432: commands and frames use one port
+    notes: tuple[str, ...] = ()  # for the user, where the script departs from the profile
 
     @classmethod
     def of(cls, profile: Profile) -> "Script":
@@ -51,7 +53,11 @@ class Script:
         if not profile.arguments("chirpComnCfg"):
             return cls(profile, "sensorStop", ("flushCfg", *body), "sensorStart", shared_uart=False)
         starts = [line for line in profile.commands if line.startswith("sensorStart ")] or ["sensorStart 0 0 0 0"]
-        return cls(profile, "sensorStop 0", tuple(body), starts[-1], shared_uart=True)
+        if profile.is_xwrl68xx:
+            return cls(profile, "sensorStop 0", tuple(body), starts[-1], shared_uart=False)
+        awake = ["lowPowerCfg 0" if line.startswith("lowPowerCfg ") else line for line in body]
+        notes = ("lowPowerCfg is sent as 0: a board that sleeps between frames cannot be stopped",) * (awake != body)
+        return cls(profile, "sensorStop 0", tuple(awake), starts[-1], shared_uart=True, notes=notes)
 
     @property
     def lines(self) -> tuple[str, ...]:
@@ -59,9 +65,14 @@ class Script:
         return (self.stop, *self.body, self.start)
 
     @property
-    def retunes_live(self) -> bool:
-        """Whether the firmware takes a new threshold while it runs. The others must stop, reload and start."""
-        return not self.shared_uart and not self.profile.arguments(PEOPLE_TRACKING_CFAR[0])
+    def l_sdk(self) -> bool:
+        """Whether it is for L-SDK firmware, which takes a new threshold only by stopping, reloading and starting."""
+        return bool(self.profile.arguments("chirpComnCfg"))
+
+    @property
+    def loads_once(self) -> bool:
+        """Whether it is for people-tracking firmware, in which each profile takes memory that only a reset frees."""
+        return bool(self.profile.arguments(PEOPLE_TRACKING_CFAR[0])) and not self.l_sdk
 
     def baud(self, command: str) -> int | None:
         """The speed that the profile's ``baudRate`` or ``configDataPort`` line sets, if it has one."""
@@ -91,10 +102,13 @@ class Script:
         code = "0" if direction == "range" else "1"
         if name in PEOPLE_TRACKING_CFAR and count == 14 and direction == "range":
             return 10, f"{10 ** (db / 10):.2f}"
+        if name == "cfarProcCfg" and count == 8 and words[1] == code:
+            return 7, _decimal(db)
         if name != "cfarCfg":
             return None
-        if self.shared_uart:
-            return (6, _decimal(db)) if count == 12 and direction == "range" else None
+        if self.l_sdk:
+            after_cyclic = count in L_SDK_CFAR_ARGUMENTS and words[5] in ("0", "1") and words[6] not in ("0", "1")
+            return (6, _decimal(db)) if direction == "range" and (count == 12 or after_cyclic) else None
         if count == 7 and words[1] == code == "0":
             return 7, _integer(512 * db / 6)
         if count not in (8, 9) or words[2] != code:

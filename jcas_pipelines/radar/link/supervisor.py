@@ -50,9 +50,21 @@ class Supervisor(threading.Thread):
         self._requests.put((thresholds, done))
         return done
 
+    def retuned(self, thresholds: Thresholds) -> Script:
+        """The script with new thresholds, if the running firmware can take them."""
+        script = self.script.retuned(thresholds, self.firmware)
+        if script.loads_once and script != self.script:
+            raise InputError(
+                "people-tracking firmware takes no second profile, so its thresholds cannot change while it runs. "
+                "Stop, reset the board, and start again with --range-db."
+            )
+        return script
+
     def run(self) -> None:
         said = None
         try:
+            for note in self.script.notes:
+                self._report(note)
             while not self.halt.is_set():
                 heard = self.stream.last_frame
                 try:
@@ -73,7 +85,7 @@ class Supervisor(threading.Thread):
         board = Board(self.stream.radar, self.script, self._take, self._deadline_s)
         try:
             self.firmware = board.commands.firmware
-            board.start(self._thresholds)
+            board.start(self._thresholds, again=self.streaming.is_set())
             self.script = board.script
             self._watch(board)
         finally:
@@ -123,7 +135,7 @@ class Supervisor(threading.Thread):
         with suppress(queue.Empty):
             thresholds, done = self._requests.get(timeout=seconds)
             try:
-                script = self.script.retuned(thresholds, self.firmware)
+                script = self.retuned(thresholds)
                 if board:
                     board.retune(thresholds)
             except (InputError, OSError) as error:
@@ -139,4 +151,4 @@ class Supervisor(threading.Thread):
 
     def _survives(self, error: Exception) -> bool:
         """A refused threshold leaves a running sensor as it was, unless it was stopped for it."""
-        return isinstance(error, Refused) and self.script.retunes_live
+        return isinstance(error, Refused) and not self.script.l_sdk
