@@ -6,6 +6,7 @@ not recognisably such an output. Its name must not promise another format.
 
 import filecmp
 import gzip
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -84,6 +85,15 @@ def check_folder(out: Path) -> None:
     _check_place(out)
     if not out.is_dir() and (out.exists() or _FILE_SUFFIX.fullmatch(out.suffix)):
         raise InputError(f"{out}: this names a file, and the command writes a folder. Choose another name.")
+
+
+def default_page(name: str) -> Path:
+    """Where a page goes that the user has not named: with the home's reports, or here if those cannot be written."""
+    reports = home() / "reports"
+    nearest = next(folder for folder in (reports, *reports.parents) if folder.exists())
+    page = (reports if os.access(nearest, os.W_OK) else Path()) / f"{name}.html"
+    check_output(page, PAGE)
+    return page
 
 
 def _check_file(out: Path, kind: Kind, inputs: Iterable[Path]) -> None:
