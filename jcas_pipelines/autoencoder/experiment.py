@@ -32,6 +32,11 @@ class ArrayErrors(Settings):
     coupling: float = Field(0.0, ge=0, le=0.5)  # amplitude that leaks between neighbours
     seed: Seed = 0
 
+    @property
+    def faulty(self) -> bool:
+        """Whether the array differs from the ideal one."""
+        return any((self.gain_db, self.phase_deg, self.position_wavelengths, self.coupling))
+
 
 class Clutter(Settings):
     """Point scatterers that are not targets. The beam lights them, and they fade anew in every snapshot."""
@@ -58,8 +63,8 @@ class Link(Settings):
 class Networks(Settings):
     """Choices inside the paper's receiver."""
 
-    inputs: Literal["spectrum", "parts"] = "spectrum"
-    angle_learning_rate: LearningRate | None = None  # by default, training.learning_rate
+    inputs: Literal["published", "parts", "spectrum"] = "published"  # which also brings the published layers
+    angle_learning_rate: LearningRate | None = None  # by default 0.01 as published, else training.learning_rate
 
 
 class Training(Settings):
@@ -111,7 +116,7 @@ class Experiment(Settings):
     clutter: Clutter = Clutter()
     link: Link = Link()
     false_alarm_rate: float = Field(0.01, gt=0, le=0.5)
-    encoding: Literal["counting", "one_hot", "one_hot_mended"] = "counting"
+    encoding: Literal["counting", "one_hot", "one_hot_as_printed", "one_hot_mended"] = "counting"
     set_method: Literal["none", "sort_input", "sort_all", "permute"] = "permute"
     array: ArrayErrors = ArrayErrors()
     channel: str = "narrowband"
@@ -173,6 +178,11 @@ class Experiment(Settings):
                 f"raise evaluation.scenes and evaluation.sweep_scenes to at least {self.least_scenes}"
             )
         return self
+
+    @property
+    def as_published(self) -> bool:
+        """Whether the networks and the channel are those behind the paper's figures, so that its protocol applies."""
+        return (self.receiver, self.networks.inputs, self.channel) == ("paper", "published", "narrowband")
 
     @property
     def least_scenes(self) -> int:

@@ -108,12 +108,7 @@ class Model:
 
         Scene i's angles are ``angles[i, :count[i]]``, in radians; the rest are NaN.
         """
-        echoes, antennas, slots = complex_tensor(z, "z"), self.experiment.antennas, self.experiment.max_targets
-        if echoes.ndim != 3 or echoes.shape[1] == 0 or echoes.shape[2] != antennas:
-            raise InputError(
-                f"z has shape {tuple(echoes.shape)}. Give it the shape (N, snapshots, {antennas}); "
-                "for one snapshot that is z[:, None, :]."
-            )
+        echoes, slots = self.echoes(z), self.experiment.max_targets
         counts, angles = torch.zeros(len(echoes), dtype=torch.int64), torch.zeros(len(echoes), slots)
         threshold, block = self.threshold(echoes.shape[1]), max(BLOCK // echoes.shape[1], 1)
         with fixed_threads(self.experiment.training.threads):
@@ -123,6 +118,16 @@ class Model:
                 decided = self.encoding.decide(sensed.scores, threshold)
                 counts[rows], angles[rows] = decided[:size], sensed.given(decided)[:size]
         return counts.numpy(), angles.masked_fill(torch.arange(slots) >= counts[:, None], np.nan).double().numpy()
+
+    def echoes(self, z: ArrayLike) -> Tensor:
+        """A user's (N, snapshots, K) echoes as a tensor, checked."""
+        echoes, antennas = complex_tensor(z, "z"), self.experiment.antennas
+        if echoes.ndim != 3 or echoes.shape[1] == 0 or echoes.shape[2] != antennas:
+            raise InputError(
+                f"z has shape {tuple(echoes.shape)}. Give it the shape (N, snapshots, {antennas}); "
+                "for one snapshot that is z[:, None, :]."
+            )
+        return echoes
 
     def threshold(self, snapshots: int) -> float:
         """The detection threshold for a snapshot count. One that training did not store is calibrated on first use."""

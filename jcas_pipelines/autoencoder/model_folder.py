@@ -1,17 +1,34 @@
-"""The guard of a model's folder. It imports no torch, so that a refusal comes at once."""
+"""The files of a model, their format, and the guard of their folder.
+
+It imports no torch, so that a refusal comes at once.
+"""
 
 import json
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
 from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.output_guard import check_folder
-from jcas_pipelines.settings import read_yaml
+from jcas_pipelines.settings import merge, read_yaml
 
 MODEL_FILE = "model.safetensors"
 SETTINGS_FILE = "experiment.yaml"
+FORMAT = 2
+
+
+def upgraded(header: dict[str, Any]) -> dict[str, Any]:
+    """The header of a model file in today's format. Format 1 gave two settings another meaning."""
+    experiment = header.get("experiment")
+    if header["format"] != 1 or not isinstance(experiment, dict):
+        return header
+    if experiment.get("receiver") == "unfolded":
+        experiment = merge(experiment, {"receiver_options": {"amplitudes": "rayleigh"}})
+    if experiment.get("encoding") == "one_hot":
+        experiment = experiment | {"encoding": "one_hot_as_printed"}
+    return header | {"format": FORMAT, "experiment": experiment}
 
 
 def check_model_output(out: Path | None, experiment: Experiment, source: Path) -> None:
@@ -31,6 +48,6 @@ def _recipe_in(path: Path) -> Experiment | None:
         if path.name == SETTINGS_FILE:
             return Experiment.model_validate(read_yaml(path))
         with safe_open(path, "numpy") as file:
-            return Experiment.model_validate(json.loads(file.metadata()["jcas"])["experiment"])
+            return Experiment.model_validate(upgraded(json.loads(file.metadata()["jcas"]))["experiment"])
     except (SafetensorError, KeyError, TypeError, ValueError):
         return None

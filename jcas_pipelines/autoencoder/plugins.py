@@ -18,7 +18,7 @@ BUILT_IN = {
         "ofdm": "ofdm.channel:Ofdm",
     },
 }
-MODELS = {"ofdm": "ofdm.model:OfdmModel"}
+MODELS = {"unfolded": "receivers.unfolded_model:UnfoldedModel", "ofdm": "ofdm.model:OfdmModel"}
 """The built-in receivers whose trained model is a subclass of ``Model``."""
 
 

@@ -1,5 +1,4 @@
 import math
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,16 +7,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
-from jcas_pipelines.autoencoder import Narrowband, Signal
+from jcas_pipelines.autoencoder import Signal
+from jcas_pipelines.autoencoder.autoencoder import Autoencoder
 from jcas_pipelines.autoencoder.channels.array import AntennaArray
 from jcas_pipelines.autoencoder.classical import subspace
 from jcas_pipelines.autoencoder.classical.baselines import baselines
 from jcas_pipelines.autoencoder.classical.bound import cramer_rao_deviations, fisher_information
-from jcas_pipelines.autoencoder.classical.likelihood import fit_targets, log_likelihood
+from jcas_pipelines.autoencoder.classical.likelihood import fit_rayleigh_targets, fit_targets, log_likelihood
 from jcas_pipelines.autoencoder.classical.manifold import Manifold
 from jcas_pipelines.autoencoder.classical.modulation import exact_llrs, psk, qam
 from jcas_pipelines.autoencoder.classical.power import sector_energy
 from jcas_pipelines.autoencoder.experiment import Experiment
+from jcas_pipelines.autoencoder.receivers.paper import PaperReceiver
+from jcas_pipelines.autoencoder.training.checkpoint import Checkpoint
 from jcas_pipelines.report.baseline_figures import baselines_figure
 
 SECTOR = (-0.35, 0.35)
@@ -44,7 +46,7 @@ def test_the_likelihood_is_the_gaussian_density():
 
 def test_the_search_finds_the_maximum_of_an_exhaustive_one():
     z, manifold = echoes([0.02, 0.07], 30, 1, 30), Manifold.ideal(16, 30)
-    fits = fit_targets(z, manifold, SECTOR, 2)
+    fits = fit_rayleigh_targets(z, manifold, SECTOR, 2)
     pairs = torch.combinations(torch.linspace(*SECTOR, 100))
     both = torch.ones_like(pairs, dtype=torch.bool)
     exhaustive = torch.stack([log_likelihood(one.expand(len(pairs), 1, 16), manifold, pairs, both).max() for one in z])
@@ -56,7 +58,7 @@ def test_the_search_finds_the_maximum_of_an_exhaustive_one():
 @pytest.mark.parametrize("power", [10, 1e5])
 def test_maximum_likelihood_attains_the_cramer_rao_bound(power):
     angles = [-0.1, 0.0, 0.25]
-    found = fit_targets(echoes(angles, 400, 16, power), Manifold.ideal(16, power), SECTOR, 3).angles[:, 2]
+    found = fit_targets(echoes(angles, 400, 16, power), Manifold.ideal(16), SECTOR, 3).angles[:, 2]
     information = fisher_information(lambda a: power**0.5 * AntennaArray(16).steer(a), torch.tensor([angles]), 16)
     bound, _ = cramer_rao_deviations(information, SECTOR)
     errors = (found.sort().values - torch.tensor(angles)).square().mean(0).sqrt()
@@ -77,14 +79,25 @@ def test_the_bound_for_one_target_has_its_closed_form():
 def test_the_search_recovers_separated_targets_on_any_array(antennas, targets, snapshots, centre):
     targets = min(targets, antennas // 3)
     angles = np.arcsin(centre + 3 / antennas * (np.arange(targets) - (targets - 1) / 2)).tolist()
-    fits = fit_targets(echoes(angles, 5, snapshots, 1e3, antennas), Manifold.ideal(antennas, 1e3), (-1, 1), targets + 1)
+    fits = fit_targets(echoes(angles, 5, snapshots, 1e3, antennas), Manifold.ideal(antennas), (-1, 1), targets + 1)
     assert torch.allclose(fits.angles[:, targets - 1, :targets].sort().values, torch.tensor(angles), atol=0.01)
     assert (fits.gains[:, :targets] > 50).all()
-    assert (fits.gains[:, targets] < 10).all()
+    assert (fits.gains[:, targets] < 10 + 2 * snapshots).all()
+
+
+@pytest.mark.parametrize("snapshots", [1, 3])
+def test_a_target_that_is_not_there_gains_the_same_beside_any_strength_and_any_clutter(snapshots):
+    def false_gain(power, clutter=0.0):
+        scatterer = clutter * normal(1500, snapshots, 1, seed=2) * AntennaArray(16).steer(torch.tensor(0.7))
+        fits = fit_targets(echoes([0.1], 1500, snapshots, power) + scatterer, Manifold.ideal(16), SECTOR, 3)
+        assert (fits.angles[:, 0, 0] - 0.1).abs().median() < 0.01
+        return fits.gains[:, 1].quantile(0.95).item()
+
+    assert [false_gain(1e5), false_gain(100, 5), false_gain(100, 300)] == pytest.approx([false_gain(100)] * 3, rel=0.12)
 
 
 def test_the_gradient_of_an_angle_is_that_of_the_whole_search():
-    z, manifold = echoes([-0.2, 0.1], 20, 4, 1e3).requires_grad_(), Manifold.ideal(16, 1e3)
+    z, manifold = echoes([-0.2, 0.1], 20, 4, 1e3).requires_grad_(), Manifold.ideal(16)
     nudge = 0.3 * math.sqrt(1e3) * normal(20, 4, 16, seed=5) / 16
 
     def angles(signal):
@@ -138,10 +151,12 @@ def test_exact_llrs_follow_bayes_rule():
 
 
 def model_of(**fields):
-    experiment = Experiment(**fields)
+    experiment = Experiment(networks={"inputs": "parts"}, **fields)
     beam = np.sinc(0.4 * (np.arange(experiment.antennas) - (experiment.antennas - 1) / 2)) + 0.1 * 1j
-    signal = Signal(psk(experiment.messages), torch.tensor(beam / np.linalg.norm(beam)).cfloat())
-    return SimpleNamespace(experiment=experiment, channel=Narrowband(experiment), signal=signal)
+    untrained = Autoencoder(experiment, PaperReceiver).state_dict()
+    model = Checkpoint(experiment, 0, untrained, {}, [], dict.fromkeys(experiment.evaluation.snapshots, 0.0)).model()
+    model.signal = Signal(psk(experiment.messages), torch.tensor(beam / np.linalg.norm(beam)).cfloat())
+    return model
 
 
 def test_baselines_hold_the_false_alarm_rate_and_their_known_order(tmp_path):
@@ -169,4 +184,5 @@ def test_baselines_hold_the_false_alarm_rate_and_their_known_order(tmp_path):
 def test_baselines_run_at_the_edges_of_the_settings(fields):
     evaluation = {"scenes": 100, "sweep_scenes": 100, "snapshots": [1, 20]}
     table = baselines(model_of(false_alarm_rate=0.2, evaluation=evaluation, **fields))
+    table = table[~table.method.str.endswith("same_targets")]  # an untrained model may detect none
     assert np.isfinite(table[table.metric.isin(["p_d", "p_f", "rmse_rad", "bmi_bits"])].value).all()

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
-from jcas_pipelines.autoencoder.evaluation.metrics import found_within, gospa, match, sensing_metrics
+from jcas_pipelines.autoencoder.evaluation.metrics import detected_angles, found_within, gospa, match, sensing_metrics
 
 angle_sets = st.lists(st.floats(-0.4, 0.4), max_size=8)
 
@@ -21,6 +21,8 @@ def test_matching_and_gospa_agree_with_the_hungarian_method(truth, estimates):
     clipped = np.minimum(squares, 0.01)
     expected = clipped[linear_sum_assignment(clipped)].sum() + 0.005 * abs(len(truth) - len(estimates))
     assert gospa(*scene, 0.1)[0] ** 2 == pytest.approx(expected)
+    detected = detected_angles(*scene)[0, : min(len(truth), len(estimates))]
+    assert all(np.isclose(angle, truth).any() for angle in detected)
     near = np.abs(np.subtract.outer(truth, estimates)) <= 0.1
     assert found_within(*scene, 0.1) == near[linear_sum_assignment(near, maximize=True)].sum()
 

@@ -115,7 +115,7 @@ def test_damaged_missing_and_newer_models_are_explained(model, tmp_path):
     cases = {
         "damaged": content[:-9],
         "not a JCAS model": safetensors.numpy.save({"x": np.zeros(1)}),
-        "format 2": content.replace(b'\\"format\\": 1', b'\\"format\\": 2'),
+        "format 3": content.replace(b'\\"format\\": 2', b'\\"format\\": 3'),
         "do not fit": dataclasses.replace(model.checkpoint, weights={}).to_bytes(),
     }
     with pytest.raises(InputError, match="No such file"):

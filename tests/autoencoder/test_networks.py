@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from jcas_pipelines.autoencoder import Experiment
-from jcas_pipelines.autoencoder.accelerated.kernels import add_bias_and_elu
+from jcas_pipelines.autoencoder.accelerated.inputs import parts_and_polar
 from jcas_pipelines.autoencoder.accelerated.perceptron import Perceptron
 from jcas_pipelines.autoencoder.autoencoder import Autoencoder
 from jcas_pipelines.autoencoder.receivers import features
@@ -22,7 +22,7 @@ def seeded():
 def test_the_networks_have_the_papers_widths():
     widths = {
         name: [module.weight0.shape[1], *(len(each) for each in module.parameters() if each.ndim == 1)]
-        for name, module in Autoencoder(Experiment(), PaperReceiver).named_modules()
+        for name, module in Autoencoder(Experiment(networks={"inputs": "parts"}), PaperReceiver).named_modules()
         if isinstance(module, Perceptron)
     }
     assert widths == {
@@ -36,13 +36,28 @@ def test_the_networks_have_the_papers_widths():
 
 def test_the_compiled_elu_is_accurate_everywhere():
     x = np.concatenate([np.linspace(-30, 30, 20_001), [-1e30, -1e-20, 1e30, np.nan]]).astype(np.float32)
-    values = x[None].copy()
-    add_bias_and_elu(values, np.zeros(1, np.float32))
-    np.testing.assert_allclose(values[0], torch.nn.functional.elu(torch.tensor(x)), atol=1e-6, rtol=0)
+    identity = Perceptron(1, 1, 1, 1, 1).requires_grad_(False)
+    for name, value in identity.named_parameters():
+        value.fill_({"bias1": 2, "bias3": -2}.get(name, name.startswith("weight")))
+    np.testing.assert_allclose(identity(torch.tensor(x)[None])[0], torch.nn.functional.elu(torch.tensor(x)), atol=1e-6)
 
 
-def test_the_fused_perceptron_matches_the_plain_one_that_cuda_runs():
-    fused, inputs, results = Perceptron(5, 7, 6, 3), 3 * torch.randn(5, 101), []
+def test_the_compiled_inputs_and_their_gradient_match_autograd():
+    z, pulls, results = torch.randn(150, 5, dtype=torch.cfloat), torch.randn(2, 10, 150), []
+    for each in (z.clone().requires_grad_(), z.cdouble().requires_grad_()):
+        outputs = torch.stack(parts_and_polar(each, 0.3))
+        results.append([outputs, *torch.autograd.grad((outputs * pulls).sum(), each)])
+    torch.testing.assert_close(*results, check_dtype=False, atol=1e-5, rtol=1e-4)
+    assert not torch.stack(parts_and_polar(0 * z, 1)).isnan().any()
+
+
+@pytest.mark.parametrize(("branches", "last_elu", "samples"), [(1, False, 101), (2, True, 600), (3, False, 1)])
+def test_the_fused_perceptron_matches_the_plain_one_that_cuda_runs(branches, last_elu, samples):
+    fused, inputs, results = (
+        Perceptron(6, 7, 9, 5, 3, branches=branches, last_elu=last_elu),
+        torch.randn(6, samples),
+        [],
+    )
     for parameter in fused.parameters():
         torch.nn.init.normal_(parameter, std=0.5)
     for network, x in ((fused, inputs.clone()), (copy.deepcopy(fused).double(), inputs.double())):
@@ -55,7 +70,7 @@ def test_the_spectrum_peaks_at_the_target_whatever_its_phase_and_has_the_right_g
     spectrum = features.Spectrum(Experiment(radar_sector_deg=(0, 30)))
     sines = torch.linspace(-1 / 8, 0.5 + 1 / 8, 32)
     z = 10 * torch.exp(1j * math.pi * sines[[7, 20], None] * torch.arange(16))
-    assert spectrum(z).argmax(0).tolist() == [7, 20]
+    assert spectrum(z)[0].argmax(0).tolist() == [7, 20]
     torch.testing.assert_close(spectrum(z), spectrum(z * (0.6 + 0.8j)), atol=1e-3, rtol=0)
     assert torch.autograd.gradcheck(spectrum.double(), torch.randn(2, 16, dtype=torch.cdouble, requires_grad=True))
 

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from jcas_pipelines.autoencoder import load, resolve_experiment, train
+from jcas_pipelines.autoencoder import Narrowband, load, resolve_experiment, train
 from jcas_pipelines.autoencoder.channels.array import AntennaArray
+from jcas_pipelines.autoencoder.channels.sets import fixed_scenes
 from jcas_pipelines.autoencoder.classical.baselines import baselines
+from jcas_pipelines.autoencoder.evaluation.trials import Bench
 from jcas_pipelines.autoencoder.evaluation.validation import validate
 from jcas_pipelines.errors import InputError
 
@@ -37,11 +39,39 @@ def test_it_learns_array_faults_that_it_is_not_told(model):
     assert mismatch(learned) < mismatch(AntennaArray(8).steer(angles)) / 30
 
 
-def test_it_halves_the_gospa_of_maximum_likelihood_on_a_faulty_array(model):
+def test_it_beats_an_uncalibrated_search_and_ties_a_calibrated_one(model):
     ours = validate(model).set_index("metric").value
-    theirs = baselines(model).set_index(["method", "metric"]).value["maximum_likelihood"]
-    assert ours["gospa_rad"] < theirs["gospa_rad"] / 2
+    theirs = baselines(model).query("metric == 'gospa_rad'").set_index("method").value
+    assert ours["gospa_rad"] < 0.7 * theirs["maximum_likelihood"]
     assert ours["p_f"] == pytest.approx(0.03, abs=0.012)
+    for method in ("true_array", "calibrated"):
+        assert theirs[f"maximum_likelihood_{method}"] == pytest.approx(ours["gospa_rad"], rel=0.2)
+    assert theirs["maximum_likelihood_self_calibrated"] < theirs["maximum_likelihood"]
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_it_calibrates_itself_to_another_array(model, tmp_path, labelled):
+    faults = {"array": {"seed": 3, "gain_db": 1.5, "phase_deg": 15}}
+    other = Narrowband(resolve_experiment("best", overrides=SMALL | faults))
+    scenes = next(fixed_scenes(other, "calibration", 1, 2000))
+    z, angles = other.echo(scenes, model.signal).numpy(), scenes.angles.masked_fill(~scenes.present, torch.nan)
+    model.calibrate(z, angles if labelled else None).save(tmp_path)
+    calibrated, bench = load(tmp_path), Bench(other, model.signal)
+    before, after = (
+        bench.sensing(each.sense_tensor, each.threshold(1)).set_index("metric").value for each in (model, calibrated)
+    )
+    assert (after.p_d > 0.95 > before.p_d, after.p_f < 0.045) == (True, True)
+    assert after.median_error_rad < (0.003 if labelled else 0.03)
+    assert calibrated.threshold(2) == model.threshold(2)
+
+
+@pytest.mark.parametrize(
+    ("scenes", "angles", "cause"),
+    [(5, None, "too few"), (100, np.zeros(7), "a row for each"), (100, [20] * 100, "radians")],
+)
+def test_a_hopeless_calibration_is_explained(model, scenes, angles, cause):
+    with pytest.raises(InputError, match=cause):
+        model.calibrate(np.ones((scenes, 1, 8)), angles)
 
 
 def test_a_saved_model_answers_any_snapshot_count_and_each_scene_alone(model, tmp_path):

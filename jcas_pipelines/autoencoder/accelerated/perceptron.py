@@ -4,63 +4,79 @@ import itertools
 import math
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from jcas_pipelines.autoencoder.accelerated.kernels import add_bias_and_elu, back_through_elu
+from jcas_pipelines.autoencoder.accelerated import kernels
 
 
 class Perceptron(nn.Module):
     """Linear layers of the given widths with an ELU between them: float32 (widths[0], N) to (widths[-1], N).
 
     The batch is the last axis, so that every operation vectorises along it however narrow the layer is.
+
+    Args:
+        widths: of the inputs, the hidden layers and the outputs.
+        last_gain: scales the first weights of the last layer.
+        branches: equal shares of the inputs each get a first layer of their own, and the results are added.
+        last_elu: whether the outputs pass through an ELU too.
     """
 
-    def __init__(self, *widths: int, last_gain: float = 1.0) -> None:
+    def __init__(self, *widths: int, last_gain: float = 1.0, branches: int = 1, last_elu: bool = False) -> None:
         super().__init__()
-        self.names = []
+        self.names, self.last_elu = [], last_elu
+        plan, self.rows = [], widths[0]
         for layer, (inputs, outputs) in enumerate(itertools.pairwise(widths)):
-            gain = last_gain if layer == len(widths) - 2 else 1
-            weight = torch.randn(outputs, inputs) * (gain / math.sqrt(inputs))
-            for name, value in ((f"weight{layer}", weight), (f"bias{layer}", torch.zeros(outputs))):
+            gain, split = last_gain if layer == len(widths) - 2 else 1, 1 if layer else branches
+            weight = torch.randn(split * outputs, inputs // split) * (gain / math.sqrt(inputs))
+            for name, value in ((f"weight{layer}", weight), (f"bias{layer}", torch.zeros(len(weight)))):
                 self.register_parameter(name, nn.Parameter(value))
                 self.names.append(name)
+            plan.append((self.rows - inputs, self.rows, split))
+            self.rows += len(weight) + (outputs if split > 1 else 0)
+        self.plan, self.outputs = np.array(plan), widths[-1]
 
     def forward(self, inputs: Tensor) -> Tensor:
-        """The last layer's linear outputs."""
+        """The last layer's outputs."""
         parameters = [getattr(self, name) for name in self.names]
         weights, biases = parameters[::2], parameters[1::2]
         if inputs.is_cpu and inputs.dtype == torch.float32:
-            return _Fused.apply(inputs, *weights, *biases)
-        for layer, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
-            inputs = torch.addmm(bias[:, None], weight, functional.elu(inputs) if layer else inputs)
+            return _Fused.apply(self, inputs, *weights, *biases)
+        for layer, (weight, bias, branches) in enumerate(zip(weights, biases, self.plan[:, 2].tolist(), strict=True)):
+            inputs = weight.unflatten(0, (branches, -1)) @ inputs.unflatten(0, (branches, -1)) + bias.view(
+                branches, -1, 1
+            )
+            inputs = (functional.elu(inputs) if self.last_elu or layer < len(weights) - 1 else inputs).sum(0)
         return inputs
 
 
 class _Fused(torch.autograd.Function):
-    """The whole network as one node, with one pass over memory between matrix products."""
+    """The whole network as one node."""
 
     @staticmethod
-    def forward(ctx: Any, inputs: Tensor, *parameters: Tensor) -> Tensor:
-        depth = len(parameters) // 2
-        weights, biases, layers = parameters[:depth], parameters[depth:], [inputs]
-        for weight, bias in zip(weights[:-1], biases[:-1], strict=True):
-            layers.append(weight @ layers[-1])
-            add_bias_and_elu(layers[-1].numpy(), bias.detach().numpy())
-        ctx.save_for_backward(*weights, *layers)
-        return (weights[-1] @ layers[-1]).add_(biases[-1][:, None])
+    def forward(ctx: Any, network: Perceptron, inputs: Tensor, *parameters: Tensor) -> Tensor:
+        if len(inputs) != network.plan[0, 1]:  # the kernels check no index
+            raise ValueError(f"The network takes {network.plan[0, 1]} inputs, and was given {len(inputs)}.")
+        arrays, depth = tuple(parameter.detach().numpy() for parameter in parameters), len(network.plan)
+        ctx.network = network.plan, arrays[:depth], arrays[depth:], network.last_elu
+        ctx.rows, ctx.inputs = network.rows, inputs.detach().contiguous().numpy()
+        outputs = torch.empty(network.outputs, inputs.shape[1])
+        kernels.forward(*ctx.network, _tile(ctx.rows), ctx.inputs, outputs.numpy())
+        return outputs
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        saved = ctx.saved_tensors
-        weights, layers = saved[: len(saved) // 2], saved[len(saved) // 2 :]
-        gradient = gradient.contiguous()
-        to_weights, to_biases = [gradient @ layers[-1].T], [gradient.sum(1)]
-        for layer in range(len(weights) - 1, 0, -1):
-            gradient = weights[layer].T @ gradient
-            to_biases.append(torch.empty(len(gradient)))
-            back_through_elu(gradient.numpy(), layers[layer].numpy(), to_biases[-1].numpy())
-            to_weights.append(gradient @ layers[layer - 1].T)
-        to_inputs = weights[0].T @ gradient if ctx.needs_input_grad[0] else None
-        return to_inputs, *reversed(to_weights), *reversed(to_biases)
+        wanted, (features, size) = ctx.needs_input_grad[1], ctx.inputs.shape
+        to_weights, to_biases = (tuple(np.zeros(each.shape, np.float32) for each in kind) for kind in ctx.network[1:3])
+        to_inputs = torch.empty(features if wanted else 0, size)
+        kernels.backward(
+            *ctx.network, _tile(ctx.rows), ctx.inputs, gradient.contiguous().numpy(), _tile(ctx.rows), to_weights,
+            to_biases, to_inputs.numpy(),
+        )  # fmt: skip
+        return None, to_inputs if wanted else None, *map(torch.from_numpy, to_weights + to_biases)
+
+
+def _tile(rows: int) -> np.ndarray:
+    return torch.empty(rows, kernels.TILE).numpy()  # torch aligns it to a cache line, and NumPy would not

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
 
 from jcas_pipelines.autoencoder.channels.array import AntennaArray
-from jcas_pipelines.autoencoder.channels.channel import Channel, Links, Scenes
+from jcas_pipelines.autoencoder.channels.channel import Channel, Links, S, Scenes
 from jcas_pipelines.autoencoder.channels.draws import CPU, Draws
 from jcas_pipelines.autoencoder.experiment import Experiment
 
@@ -94,7 +94,7 @@ def set_size(experiment: Experiment, snapshots: int) -> int:
     return min(experiment.evaluation.sweep_scenes, max(MAX_SET_SNAPSHOTS // snapshots, 100))
 
 
-def fixed_scenes(channel: Channel, part: Part, snapshots: int, size: int | None = None) -> Iterator[Scenes]:
+def fixed_scenes(channel: Channel[S, Any], part: Part, snapshots: int, size: int | None = None) -> Iterator[S]:
     """The calibration or validation set in chunks. Neither shares a draw with the other or with training."""
     experiment = channel.experiment
     draws = Draws(experiment, part, snapshots)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from jcas_pipelines.autoencoder.channels.array import AntennaArray
+
 
 class Manifold(NamedTuple):
     """The echo of a target at s = sin θ, scaled to its expected strength: a(s) = B·exp(jπ·p·s)."""
@@ -14,10 +16,19 @@ class Manifold(NamedTuple):
     mixing: Tensor  # B, complex (K, K): strength, gains, phases and coupling
 
     @classmethod
-    def ideal(cls, antennas: int, echo_power: float) -> "Manifold":
+    def ideal(cls, antennas: int, echo_power: float = 1.0) -> "Manifold":
         """A uniform half-wavelength array whose targets return ``echo_power`` per antenna, over the noise."""
         positions = torch.arange(antennas) - (antennas - 1) / 2
         return cls(positions, math.sqrt(echo_power) * torch.eye(antennas, dtype=torch.complex64))
+
+    @classmethod
+    def of(cls, array: AntennaArray) -> "Manifold":
+        """An array as it really is."""
+        return cls(2 * (array.positions - array.positions.mean()), array.mixing).with_unit_power()
+
+    def with_unit_power(self) -> "Manifold":
+        """The same, with a mean power of 1 per antenna."""
+        return self._replace(mixing=self.mixing * (len(self.mixing) ** 0.5 / torch.linalg.matrix_norm(self.mixing)))
 
     def response(self, sines: Tensor, with_slopes: bool = False) -> Tensor:
         """a(s), complex (K, t, N), for ``sines`` (t, N); ``with_slopes`` appends da/ds, giving (K, 2t, N)."""

@@ -1,6 +1,7 @@
 """Which classical methods stand beside a model on a narrowband channel, and what each of them is told."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,28 +14,41 @@ from jcas_pipelines.autoencoder.channels.draws import Draws
 from jcas_pipelines.autoencoder.channels.sets import fixed_scenes
 from jcas_pipelines.autoencoder.classical import subspace
 from jcas_pipelines.autoencoder.classical.bound import cramer_rao_deviations, fisher_information
+from jcas_pipelines.autoencoder.classical.calibration import calibrate_array
 from jcas_pipelines.autoencoder.classical.likelihood import fit_targets
 from jcas_pipelines.autoencoder.classical.manifold import Manifold
 from jcas_pipelines.autoencoder.classical.power import sector_energy, slot_thresholds
-from jcas_pipelines.autoencoder.evaluation import metrics
+from jcas_pipelines.autoencoder.evaluation import metrics, published
 from jcas_pipelines.autoencoder.evaluation.trials import Bench, Trial
 from jcas_pipelines.autoencoder.receivers.receiver import Sense, Sensed
 
 if TYPE_CHECKING:
     from jcas_pipelines.autoencoder.model import Model
 
+CALIBRATION_SCENES = 4_000  # of one snapshot, from which the calibrated baselines learn the array
+
 Results = Iterator[tuple[str, pd.DataFrame]]
 
 
 def rivals(channel: Channel, signal: Signal) -> dict[str, Sense]:
-    """Maximum likelihood on an ideal array. Its counting scores are the log-likelihood gains of each further target."""
-    experiment, manifold = channel.experiment, _assumed_manifold(channel, signal)
+    """Maximum likelihood on an ideal array. A faulty one adds the true array, and two calibrated ones."""
+    experiment, ideal = channel.experiment, Manifold.ideal(channel.experiment.antennas)
+    search = experiment.radar_sector, experiment.max_targets
 
-    def sense(z: Tensor) -> Sensed:
-        fits = fit_targets(z, manifold, experiment.radar_sector, experiment.max_targets)
+    def sense(manifold: Manifold, z: Tensor) -> Sensed:
+        fits = fit_targets(z, manifold, *search)
         return Sensed(fits.gains, fits.angles)
 
-    return {"maximum_likelihood": sense}
+    manifolds = {"maximum_likelihood": ideal}
+    if experiment.array.faulty:
+        scenes = channel.scenes(Draws(experiment, "array calibration"), CALIBRATION_SCENES, 1, experiment.max_targets)
+        z, labels = channel.echo(scenes, signal), scenes.angles.masked_fill(~scenes.present, torch.nan)
+        manifolds |= {
+            "maximum_likelihood_true_array": Manifold.of(channel.array),
+            "maximum_likelihood_calibrated": calibrate_array(z, ideal, *search, labels),
+            "maximum_likelihood_self_calibrated": calibrate_array(z, ideal, *search),
+        }
+    return {method: partial(sense, manifold) for method, manifold in manifolds.items()}
 
 
 def references(channel: Channel, model: "Model", snapshots: int, scenes: int) -> Results:
@@ -42,6 +56,12 @@ def references(channel: Channel, model: "Model", snapshots: int, scenes: int) ->
     bench = Bench(channel, model.signal, snapshots, scenes)
     yield "power_detector", _power_detector(bench)
     yield from _subspace_methods(bench)
+    if model.experiment.as_published:
+        chunks = published.spaced_echoes(bench, published.SWEEP)
+        yield from _on_the_same_targets(bench, model, chunks, model.threshold(1), f"_{published.SWEEP.suffix}")
+    validation = fixed_scenes(channel, "validation", snapshots, scenes)
+    chunks = ((each.counts, each.angles, channel.echo(each, model.signal)) for each in validation)
+    yield from _on_the_same_targets(bench, model, chunks, model.threshold(snapshots))
     yield from _bounds(bench)
 
 
@@ -94,6 +114,26 @@ def _subspace_methods(bench: Bench) -> Results:
     yield "esprit_best", bench.told(trial(best))
     yield "music", bench.told(trial(music))
     yield "mdl_esprit", bench.score(trial(mdl), counted)
+
+
+def _on_the_same_targets(
+    bench: Bench, model: "Model", chunks: Iterator[tuple[Tensor, Tensor, Tensor]], threshold: float, suffix: str = ""
+) -> Results:
+    """The RMSE of ESPRIT, told the count, over just the targets that the model detects. So the paper compares."""
+    slots, sector = model.experiment.max_targets, model.experiment.radar_sector
+    errors: dict[str, list[np.ndarray]] = {"esprit_same_targets": [], "esprit_best_same_targets": []}
+    for true_counts, truth, z in chunks:
+        sensed = model.sense_tensor(z)
+        counts = model.encoding.decide(sensed.scores, threshold)
+        detected = metrics.detected_angles(
+            *(each.numpy() for each in (true_counts, truth, counts, sensed.given(counts)))
+        )
+        smoothed = subspace.esprit(subspace.smoothed_spectrum(z, slots), true_counts, slots).clamp(*sector)
+        for method, angles in zip(errors, (subspace.paper_esprit(z, true_counts, slots), smoothed), strict=True):
+            pairs = counts.minimum(true_counts).numpy()
+            errors[method].append(metrics.match(pairs, detected, true_counts.numpy(), angles.numpy()))
+    for method, parts in errors.items():
+        yield method, bench.table({f"rmse_rad{suffix}": metrics.root_mean_square(np.concatenate(parts))})
 
 
 def _bounds(bench: Bench) -> Results:

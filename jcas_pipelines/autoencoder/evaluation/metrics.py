@@ -75,6 +75,15 @@ def match(true_counts: np.ndarray, true_angles: np.ndarray, counts: np.ndarray, 
     return errors
 
 
+def detected_angles(
+    true_counts: np.ndarray, true_angles: np.ndarray, counts: np.ndarray, angles: np.ndarray
+) -> np.ndarray:
+    """(N, T_max), of which the first min(T, h) are the true angles that ``match`` gave an estimate."""
+    estimates = np.sort(np.where(np.arange(angles.shape[1]) < counts[:, None], angles, np.nan))
+    paired = estimates - match(true_counts, true_angles, counts, angles)
+    return np.where((counts < true_counts)[:, None], paired, true_angles)
+
+
 def gospa(
     true_counts: np.ndarray, true_angles: np.ndarray, counts: np.ndarray, angles: np.ndarray, cutoff: float
 ) -> np.ndarray:

@@ -5,6 +5,7 @@ import pandas as pd
 import torch
 
 from jcas_pipelines.autoencoder.evaluation import metrics
+from jcas_pipelines.autoencoder.evaluation.published import SWEEP, VALIDATION, Protocol, published_metrics
 from jcas_pipelines.autoencoder.evaluation.trials import Bench
 from jcas_pipelines.autoencoder.model import Model
 from jcas_pipelines.autoencoder.runtime import workers
@@ -17,7 +18,7 @@ def validate(model: Model, progress: Progress = silent) -> pd.DataFrame:
     experiment, bench = model.experiment, Bench(model.channel, model.signal)
     progress("validation", 0, 1)
     with workers(experiment.training.threads) as pool:
-        sensing, link = pool.submit(_sensing, model, 1), pool.submit(bench.link, model.receiver.receive)
+        sensing, link = pool.submit(_sensing, model, 1, VALIDATION), pool.submit(bench.link, model.receiver.receive)
         gaps = distances(model.signal.constellation)
         exact = model.channel.signal_metrics(model.signal) | {
             "least_distance": float(gaps.min()),
@@ -26,7 +27,7 @@ def validate(model: Model, progress: Progress = silent) -> pd.DataFrame:
         }
     progress("validation", 1, 1)
     transmitter = bench.table({name: (value, value, value) for name, value in exact.items()})
-    return pd.concat([link.result(), sensing.result()[0], transmitter], ignore_index=True)
+    return pd.concat([link.result(), sensing.result()[0], transmitter, *sensing.result()[2:]], ignore_index=True)
 
 
 def snapshot_sweep(model: Model, progress: Progress = silent) -> pd.DataFrame:
@@ -38,19 +39,20 @@ def snapshot_sweep(model: Model, progress: Progress = silent) -> pd.DataFrame:
     tables: list[pd.DataFrame] = []
     with workers(model.experiment.training.threads) as pool:
         model.threshold(1)
-        for done, pair in enumerate(pool.map(lambda snapshots: _sensing(model, snapshots), counts), 1):
-            tables += pair
+        for done, each in enumerate(pool.map(lambda snapshots: _sensing(model, snapshots, SWEEP), counts), 1):
+            tables += each
             progress("snapshot sweep", done, len(counts))
     return pd.concat(tables, ignore_index=True)
 
 
-def _sensing(model: Model, snapshots: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The metrics at the snapshot count's own threshold, and the detection rates at the held one."""
+def _sensing(model: Model, snapshots: int, protocol: Protocol) -> list[pd.DataFrame]:
+    """The metrics at the snapshot count's own threshold, the rates at the held one, and the authors' own metrics."""
     bench = Bench(model.channel, model.signal, snapshots)
     trial = bench.run(model.sense_tensor)
     own, held = (model.encoding.decide(trial.sensed.scores, model.threshold(count)) for count in (snapshots, 1))
     rates = metrics.detection_metrics(trial.counts.numpy(), held.numpy(), model.experiment.max_targets)
-    return bench.score(trial, own), bench.table({f"{name}_held": interval for name, interval in rates.items()})
+    tables = [bench.score(trial, own), bench.table({f"{name}_held": interval for name, interval in rates.items()})]
+    return [*tables, published_metrics(model, snapshots, protocol)] if model.experiment.as_published else tables
 
 
 def constellation_table(model: Model) -> pd.DataFrame:

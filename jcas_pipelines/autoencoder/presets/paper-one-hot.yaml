@@ -1,3 +1,3 @@
-# One-hot encoding, with the false-alarm correction as printed.
+# One-hot encoding, with the loss of the authors' program.
 base: paper
 encoding: one_hot

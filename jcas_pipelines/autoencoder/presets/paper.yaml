@@ -1,2 +1,2 @@
-# The paper's experiment with several targets. Every setting has its default; see docs/autoencoder.md.
+# The experiment with several targets, on the networks that produced the published figures. All is at its default.
 name: paper

@@ -1,3 +1,3 @@
-# One target and one-hot encoding, with the false-alarm correction as printed.
+# One target and one-hot encoding, with the loss of the authors' program.
 base: single
 encoding: one_hot

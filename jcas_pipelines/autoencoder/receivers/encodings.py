@@ -90,10 +90,23 @@ class OneHot:
         return _probabilities(scores) + threshold * scores.new_tensor([1.0] + [-1 / slots] * slots)
 
 
+class PublishedOneHot(OneHot):
+    """The loss of the authors' program, which produced the paper's one-hot figures."""
+
+    def __init__(self, false_alarm_rate: float) -> None:
+        super().__init__(false_alarm_rate, mended=False)
+
+    def loss(self, scores: Tensor, counts: Tensor, threshold: Tensor) -> Tensor:
+        """The offset and clipped probabilities go into a cross-entropy that expects logits."""
+        return -self._offset(scores, threshold).clamp(0, 1).T.log_softmax(0).gather(0, counts[None]).mean()
+
+
 def encoding_of(experiment: Experiment) -> Encoding:
     """The encoding that an experiment asks for."""
     if experiment.encoding == "counting":
         return Counting(experiment.false_alarm_rate)
+    if experiment.encoding == "one_hot":
+        return PublishedOneHot(experiment.false_alarm_rate)
     return OneHot(experiment.false_alarm_rate, mended=experiment.encoding == "one_hot_mended")
 
 

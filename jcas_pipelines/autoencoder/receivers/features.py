@@ -1,4 +1,4 @@
-"""What the detection and angle networks are fed: 2K real numbers for each snapshot."""
+"""What the detection and angle networks are fed. Each gets 2K real numbers for a snapshot."""
 
 import math
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from jcas_pipelines.autoencoder.accelerated.inputs import parts_and_polar
 from jcas_pipelines.autoencoder.experiment import Experiment
 
 TAPER = 3.0  # Kaiser β: sidelobes near -24 dB, so that a weak target shows beside a strong one
@@ -15,15 +16,25 @@ SCALE = 0.6  # brings the features to about unit variance
 
 
 class Parts(nn.Module):
-    """The paper's input: the real and imaginary parts, scaled by the radar SNR to a power near 1."""
+    """The input that the paper prints: the real and imaginary parts, scaled by the radar SNR to a power near 1."""
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__()
         self.scale = (1 + experiment.echo_power) ** -0.5
 
-    def forward(self, z: Tensor) -> Tensor:
-        """(2K, N) from complex (N, K)."""
-        return self.scale * torch.view_as_real(z).flatten(1).T
+    def forward(self, z: Tensor) -> tuple[Tensor, Tensor]:
+        """The (2K, N) inputs of the detection network and of the angle network, from complex (N, K)."""
+        parts = self.scale * torch.view_as_real(z).flatten(1).T.contiguous()
+        return parts, parts
+
+
+class Published(Parts):
+    """The inputs of the authors' program: magnitudes and phases to detect, real and imaginary parts for the angles."""
+
+    def forward(self, z: Tensor) -> tuple[Tensor, Tensor]:
+        """As ``Parts``, with each kind of number in a half of its own."""
+        parts, polar = parts_and_polar(z, self.scale)
+        return polar, parts
 
 
 class Spectrum(nn.Module):
@@ -44,9 +55,13 @@ class Spectrum(nn.Module):
         # As a real matrix from interleaved (real, imaginary) samples to all real parts, then all imaginary parts.
         self.register_buffer("bank", torch.view_as_real(torch.cat([beams, 1j * beams])).flatten(1), persistent=False)
 
-    def forward(self, z: Tensor) -> Tensor:
-        """(2K, N) from complex (N, K)."""
-        return _LogPower.apply(torch.view_as_real(z).flatten(1), self.bank)
+    def forward(self, z: Tensor) -> tuple[Tensor, Tensor]:
+        """The same (2K, N) for both networks, from complex (N, K)."""
+        levels = _LogPower.apply(torch.view_as_real(z).flatten(1), self.bank)
+        return levels, levels
+
+
+INPUTS = {"published": Published, "parts": Parts, "spectrum": Spectrum}
 
 
 class _LogPower(torch.autograd.Function):

@@ -1,6 +1,7 @@
 """The paper's receiver: the decoder, detection and angle networks."""
 
 import math
+from functools import partial
 from typing import Any
 
 import torch
@@ -9,11 +10,12 @@ from torch import Tensor
 from jcas_pipelines.autoencoder.accelerated.perceptron import Perceptron
 from jcas_pipelines.autoencoder.channels.channel import Scenes
 from jcas_pipelines.autoencoder.experiment import Experiment
-from jcas_pipelines.autoencoder.receivers.features import Parts, Spectrum
+from jcas_pipelines.autoencoder.receivers.features import INPUTS
 from jcas_pipelines.autoencoder.receivers.receiver import Lesson, Receiver, Sensed
 from jcas_pipelines.autoencoder.training.losses import bit_table
 
 REVIVAL_WEIGHT = 0.1
+PUBLISHED_ANGLE_RATE = 0.01  # in the authors' program; the text gives every network 0.001
 
 
 class PaperReceiver(Receiver):
@@ -25,10 +27,12 @@ class PaperReceiver(Receiver):
         super().__init__(experiment)
         messages, antennas, slots = experiment.messages, experiment.antennas, experiment.max_targets
         hidden = (2 * antennas, 2 * antennas, 2 * antennas, antennas)
-        self.inputs = Spectrum(experiment) if experiment.networks.inputs == "spectrum" else Parts(experiment)
+        self.inputs = INPUTS[experiment.networks.inputs](experiment)
         self.decoder = Perceptron(2, 2 * messages, 2 * messages, 2 * messages, messages)
-        self.detector = Perceptron(*hidden, slots if experiment.encoding == "counting" else slots + 1)
-        self.estimator = Perceptron(*hidden, slots, last_gain=0.1)  # it starts where tanh has a gradient
+        published = experiment.networks.inputs == "published"
+        radar_network = partial(Perceptron, branches=2 if published else 1, last_elu=published)
+        self.detector = radar_network(*hidden, slots if experiment.encoding == "counting" else slots + 1)
+        self.estimator = radar_network(*hidden, slots, last_gain=0.1)  # it starts where tanh has a gradient
         bits = bit_table(messages).T
         self.register_buffer("bit_sums", torch.cat([bits, 1 - bits]), persistent=False)
 
@@ -40,17 +44,17 @@ class PaperReceiver(Receiver):
 
     def sense(self, z: Tensor, beam: Tensor) -> Sensed:
         """Scores and angles from (N, snapshots, K) echoes."""
-        inputs = self.inputs(z.flatten(0, 1))
-        return Sensed(self._detect(inputs, z.shape[1]), self._estimate(inputs, z.shape[1]))
+        to_detect, to_estimate = self.inputs(z.flatten(0, 1))
+        return Sensed(self._detect(to_detect, z.shape[1]), self._estimate(to_estimate, z.shape[1]))
 
     def practise(self, z: Tensor, beam: Tensor, scenes: Scenes, detect: bool, estimate: bool) -> Lesson:
         """Run only the networks that the stage trains, and the angle network only on scenes with a target."""
         snapshots = z.shape[1]
-        occupied = self.inputs(z[: scenes.occupied].flatten(0, 1))
-        angles = self._estimate(occupied, snapshots) if estimate else None
+        occupied, to_estimate = self.inputs(z[: scenes.occupied].flatten(0, 1))
+        angles = self._estimate(to_estimate, snapshots) if estimate else None
         if not detect:
             return Lesson(None, angles)
-        empty = self.inputs(z.detach()[scenes.occupied :].flatten(0, 1))  # noise alone: no gradient to the beam
+        empty, _ = self.inputs(z.detach()[scenes.occupied :].flatten(0, 1))  # noise alone: no gradient to the beam
         return Lesson(torch.cat([self._detect(inputs, snapshots).T for inputs in (occupied, empty)], 1).T, angles)
 
     def link_penalty(self, constellation: Tensor) -> Tensor:
@@ -64,7 +68,8 @@ class PaperReceiver(Receiver):
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         """The angle network may have a learning rate of its own."""
-        angle_rate = self.experiment.networks.angle_learning_rate or self.experiment.training.learning_rate
+        networks, rate = self.experiment.networks, self.experiment.training.learning_rate
+        angle_rate = networks.angle_learning_rate or (PUBLISHED_ANGLE_RATE if networks.inputs == "published" else rate)
         return [
             {"params": [*self.decoder.parameters(), *self.detector.parameters()]},
             {"params": list(self.estimator.parameters()), "lr": angle_rate},

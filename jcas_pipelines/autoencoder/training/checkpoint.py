@@ -5,7 +5,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Self
 
 import safetensors.torch
 import torch
@@ -14,6 +14,7 @@ from torch import Tensor
 
 from jcas_pipelines.autoencoder.channels.channel import ChannelFactory
 from jcas_pipelines.autoencoder.experiment import Experiment
+from jcas_pipelines.autoencoder.model_folder import FORMAT, upgraded
 from jcas_pipelines.autoencoder.plugins import MODELS, built_in
 from jcas_pipelines.autoencoder.receivers.receiver import ReceiverFactory
 from jcas_pipelines.errors import InputError
@@ -23,12 +24,10 @@ from jcas_pipelines.settings import validate
 if TYPE_CHECKING:
     from jcas_pipelines.autoencoder.model import Model
 
-FORMAT = 1
 _DRAWN_AT_RANDOM = re.compile(r"(\.weight\d|correction\.[02]\.weight|transmitter\.(points|weights))$")
 
 
 class _Header(BaseModel):
-    format: Literal[1]
     experiment: Experiment
     step: int
     thresholds: dict[int, float]
@@ -73,11 +72,13 @@ class Checkpoint:
             version = stored["format"]
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{source}: damaged, or not a JCAS model ({error}). Copy or train it again.") from error
-        if version != FORMAT:
-            raise InputError(f"{source}: it has format {version}, and this version reads {FORMAT}. Upgrade or retrain.")
+        if version not in range(1, FORMAT + 1):
+            raise InputError(
+                f"{source}: it has format {version}, and this version reads up to {FORMAT}. Upgrade or retrain."
+            )
         if not _is_sound(stored, tensors):
             raise InputError(f"{source}: damaged, since it is not as it was written. Copy or train it again.")
-        header = validate(_Header, stored, source)
+        header = validate(_Header, upgraded(stored), source)
         tensors |= {name: torch.view_as_complex(tensor) for name, tensor in tensors.items() if name in header.complex}
         weights, optimiser = (
             {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
