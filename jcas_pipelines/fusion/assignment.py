@@ -1,15 +1,25 @@
 """Pairing things up: listing the possible pairs, and choosing the best set in which nothing is used twice."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+PAIRS_PER_TEST = 250_000
 PAIRS_PER_SOLVE = 2000  # the solver's time grows with the square of its input
 
 
-def pairs_within(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every (i, j) with ``low[i] <= j < high[i]``, ordered by i."""
-    counts = high - low
-    first = np.repeat(np.arange(len(low)), counts)
-    return first, np.arange(len(first)) - (np.cumsum(counts) - counts - low)[first]
+def pairs_within(
+    low: np.ndarray, high: np.ndarray, wanted: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every (i, j) with ``low[i] <= j < high[i]`` that is ``wanted``, ordered by i. The others are never all held."""
+    counts, found = high - low, []
+    cuts = np.flatnonzero(np.diff(np.cumsum(counts) // PAIRS_PER_TEST)) + 1
+    for rows in np.split(np.arange(len(low)), cuts):
+        first = np.repeat(rows, counts[rows])
+        second = np.arange(len(first)) - np.repeat(np.cumsum(counts[rows]) - high[rows], counts[rows])
+        kept = wanted(first, second) if wanted else slice(None)
+        found.append((first[kept], second[kept]))
+    return np.concatenate([first for first, _ in found]), np.concatenate([second for _, second in found])
 
 
 def best_pairs(first: np.ndarray, second: np.ndarray, gain: np.ndarray) -> np.ndarray:

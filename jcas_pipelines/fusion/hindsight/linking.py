@@ -71,17 +71,20 @@ def _links(tracklets: pd.DataFrame, period: float, p: Parameters) -> tuple[np.nd
     low = np.maximum(np.searchsorted(first, last - p.overlap_s / period), np.arange(len(first)) + 1)
     reach = np.where(t["reported"] > 0, p.rest_s, p.walk_s) / period
     high = np.clip(np.searchsorted(first, last + reach, "right"), low, low + MAX_SUCCESSORS)
-    earlier, later = pairs_within(low, high)
+    earlier, later = pairs_within(low, high, lambda i, j: _link_cost(t, i, j, period, p) < 2 * p.open_cost)
+    return earlier, later, _link_cost(t, earlier, later, period, p)
 
-    gap = (first[later] - last[earlier]) * period
+
+def _link_cost(
+    t: dict[str, np.ndarray], earlier: np.ndarray, later: np.ndarray, period: float, p: Parameters
+) -> np.ndarray:
+    gap = (t["first"][later] - t["last"][earlier]) * period
     step = t["first_place"][later] - t["last_place"][earlier]
     expected = np.nan_to_num(t["last_velocity"][earlier] + t["first_velocity"][later]) / 2 * np.minimum(gap, 1.0)
     spread = p.link_m + p.link_mps * np.abs(gap)
     walked = np.where(gap <= p.walk_s, (np.abs(step - expected) / spread) ** 2 + p.gap_cost * np.abs(gap), np.inf)
     rested = p.rest_cost + (np.abs(step) / p.rest_m) ** 2
     cost = np.minimum(walked, rested)
-    held_through = (t["track"][earlier] == t["track"][later]) & (t["held"][earlier] >= first[later])
+    held_through = (t["track"][earlier] == t["track"][later]) & (t["held"][earlier] >= t["first"][later])
     cost[held_through & (gap > p.break_s)] = 0.0
-    possible = (cost < 2 * p.open_cost) & (last[later] > last[earlier])
-    cost += 1e-3 * np.log1p(np.abs(gap))
-    return earlier[possible], later[possible], cost[possible]
+    return np.where(t["last"][later] > t["last"][earlier], cost + 1e-3 * np.log1p(np.abs(gap)), np.inf)

@@ -53,15 +53,20 @@ def align(
     people = Side(slots, present["target"].to_numpy(), present[["x", "y"]].to_numpy(float))
     rows, slots = _rows_at(times, position_times, period)
     tracks = Side(slots, positions["track"].to_numpy()[rows], positions[["x", "y"]].to_numpy(float)[rows])
-    person, track = same_key(people.slot, tracks.slot)
+    person, track = near_pairs(people, tracks, cutoff_m)
     similarity = 1 - np.hypot(*(people.xy[person] - tracks.xy[track]).T) / cutoff_m
-    near = similarity > 0
-    return Aligned(times, people, tracks, person[near], track[near], similarity[near], cutoff_m)
+    return Aligned(times, people, tracks, person, track, similarity, cutoff_m)
 
 
-def same_key(keys: np.ndarray, sorted_keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every (i, j) with ``keys[i] == sorted_keys[j]``, ordered by i."""
-    return pairs_within(np.searchsorted(sorted_keys, keys, "left"), np.searchsorted(sorted_keys, keys, "right"))
+def near_pairs(one: Side, other: Side, distance_m: float) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of two sides that share a time and are nearer than a distance, ordered by the first."""
+    return pairs_within(
+        *_equal_range(one.slot, other.slot), lambda i, j: np.hypot(*(one.xy[i] - other.xy[j]).T) < distance_m
+    )
+
+
+def _equal_range(keys: np.ndarray, sorted_keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.searchsorted(sorted_keys, keys, "left"), np.searchsorted(sorted_keys, keys, "right")
 
 
 def _scored_times(
@@ -93,5 +98,5 @@ def _rows_at(times: np.ndarray, position_times: np.ndarray, period: float) -> tu
         return order, order
     nearest = np.searchsorted(updates[:-1] + np.diff(updates) / 2, times)
     within = np.abs(updates[nearest] - times) <= period * 0.501
-    slots, rows = same_key(np.where(within, nearest, -1), update_of_row)
+    slots, rows = pairs_within(*_equal_range(np.where(within, nearest, -1), update_of_row))
     return order[rows], slots

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from jcas_pipelines.fusion.assignment import best_pairs
-from jcas_pipelines.fusion.scoring.alignment import Aligned, align, same_key
+from jcas_pipelines.fusion.scoring.alignment import Aligned, align, near_pairs
 
 CLOSE_M = 1.0
 """Two people nearer than this are a close pair."""
@@ -69,8 +69,8 @@ def score_places(aligned: Aligned) -> Score:
     tracks = pd.Series(pd.factorize(matches["track"])[0])
     switched = tracks.groupby(matches["target"]).diff().fillna(0).to_numpy() != 0
 
-    first, second = same_key(person_slot, person_slot)
-    close = (first < second) & (np.hypot(*(person_xy[first] - person_xy[second]).T) < CLOSE_M)
+    first, second = near_pairs(aligned.people, aligned.people, CLOSE_M)
+    close = first < second
     is_matched = np.isin(np.arange(len(targets)), person)
     unresolved = close & ~(is_matched[first] & is_matched[second])
 
