@@ -49,7 +49,7 @@ class Tally:
                 for zone, stays in self._stays.items()
             },
             "lines": {line: dict(counts) for line, counts in counter.crossed.items()},
-            "visits": [visit._asdict() for visit in visits],
+            "visits": [visit._asdict() | {"dwell_s": round(visit.end_time - visit.start_time, 6)} for visit in visits],
             "crossings": [crossing._asdict() for crossing in crossings],
         }
 

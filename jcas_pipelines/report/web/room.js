@@ -92,7 +92,8 @@ class Room {
     const people = view.people === 1 ? "1 person" : `${view.people} people`;
     const count = view.held ? `${people} (${view.held} held)` : people;
     if (!silent.length) return { state: "live", text: `${count} in view.` };
-    const who = silent.length > 3 ? `${silent.length} radars are` : `${silent.join(", ")} ${silent[1] ? "are" : "is"}`;
+    const names = silent.length > 3 ? `${silent.length} radars` : new Intl.ListFormat("en-GB").format(silent);
+    const who = `${names} ${silent.length > 1 ? "are" : "is"}`;
     return { state: "partial", text: `${count} in view. ${who} silent, and any hatched floor is not seen.` };
   }
 }
