@@ -61,7 +61,7 @@ _DATE_NAMES = (
     "s ss sec second",
 )
 _EXPORT_NAMES = ("frame", "obj", "x", "y", "z", "doppler", "intensity")
-_ROS_PREFIX = re.compile(r"^(field)?\.?(header\.)?(?<=\.)")
+_ROS_PREFIX = re.compile(r"^(field[._ ]|\.)?(header[._ ])?", re.IGNORECASE)
 _BRACKETS = re.compile(r"[\[({]([^\])}]*)[\])}]\s*$")
 
 

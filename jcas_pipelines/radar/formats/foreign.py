@@ -62,6 +62,11 @@ _KINDS = [
         "printed Python, not JSON or CSV",
         "Have the program write each frame with json.dumps, turning arrays into lists with tolist()",
     ),
+    (
+        rb'\A\s*[^\s\[{\xef].*\n(.*\n){0,3}?[\s\[]*\{\s*"\w+"\s*:',
+        "JSON with other text before it",
+        "Remove the lines that are not JSON",
+    ),
     (rb"(?m)^\s*(channelCfg|frameCfg) ", "a radar's profile, not its recording", "Give it as cfg"),
     (rb"(?im)^.{0,99}\bx ?[:=] ?-?\d.{0,40}\by ?[:=] ?-?\d", "a program's printed log", f"Have it {_TO_CSV}"),
 ]

@@ -18,6 +18,8 @@ _BETWEEN = re.compile(r"[\s,\[\0]*")
 _WRAPPER = re.compile(
     r'"(frames|\w+_?frames|data|records|samples|scans|measurements|log)"\s*:\s*\[(?=\s*\{)', re.IGNORECASE
 )
+_CUT = re.compile(r"[\w.+-]*[\s\0]*\Z")
+_FURTHER_LINE = re.compile(r"\n\s*[^\s\0]")
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -85,15 +87,15 @@ class Records:
     def _completes(self, error: Exception) -> bool:
         """Whether there is more text that may complete a record. One that is wrong before its last line is refused."""
         place = getattr(error, "pos", self._at)
-        if not isinstance(error, json.JSONDecodeError) or re.compile(r"\n\s*[^\s\0]").search(self._text, place):
+        if not isinstance(error, json.JSONDecodeError) or _FURTHER_LINE.search(self._text, place):
             raise self._fault(place, f"not valid JSON ({getattr(error, 'msg', 'too deep or long')}). Correct the line")
         if len(self._text) - self._at > MAX_RECORD_CHARACTERS:
             limit = MAX_RECORD_CHARACTERS >> 20
             raise self._fault(place, f"not valid JSON, or a record is over {limit} MiB. Write one frame a line")
         if self._read_on():
             return True
-        if re.compile(r"\}\s*,?\s*\{").search(self._text, place) and "Unterminated" not in error.msg:
-            raise self._fault(place, f"not valid JSON ({error.msg}). Correct it")
+        if not (_CUT.match(self._text, place) or error.msg.startswith("Unterminated")):
+            raise self._fault(place, f"not valid JSON ({error.msg}). Correct the line")
         self.cut_short = 1
         return False
 

@@ -39,7 +39,7 @@ class TableSource(Source):
         super().__init__(path, options)
         self._table = table = self._open()
         names = table.sample("frame")
-        if names and plain(table.columns["frame"].name).endswith("frameid") and not re.search(r"^\W*\d", names[0]):
+        if names and plain(table.columns["frame"].name).endswith("frameid") and not _is_number(names[0]):
             table.columns["radar"] = table.columns.pop("frame")  # in ROS it names the sensor
         self._position = _CARTESIAN if "x" in table.columns else _SPHERICAL
         measured = (*self._position, "doppler", "snr")
@@ -51,7 +51,7 @@ class TableSource(Source):
             self._factors["snr"] = SIDE_INFO_DB
         self._flat = not table.sample(self._position[2])
         self.whole_frames = any(_LIST.match(cell) for cell in table.sample(self._position[0]))
-        indexed = "frame" not in table.columns and all(re.match(NUMBER, cell) for cell in table.sample("point"))
+        indexed = "frame" not in table.columns and any(map(_is_number, table.sample("point")))
         if self.whole_frames or not indexed:
             table.columns.pop("point", None)
         self._times = TimeColumn(table, day_first=self.whole_frames or None)
@@ -84,7 +84,8 @@ class TableSource(Source):
             else:
                 # As bits, NaN equals NaN.
                 starts = run_starts(numbers.view(np.int64), *([] if self._index else [stamps.view(np.int64)]))
-                numbers, stamps, sizes = numbers[starts], stamps[starts], np.diff(starts, append=len(stamps))
+                sizes = np.diff(starts, append=len(stamps))
+                numbers, stamps = numbers[starts], np.fmin.reduceat(stamps, starts)
             yield self._batch(self._whole(numbers), stamps, sizes, self._points(block), self._flat)
 
     def _numbers(self, block: dict[str, np.ndarray], stamps: np.ndarray) -> np.ndarray:
@@ -158,6 +159,10 @@ class CsvSource(TableSource):
 
     def _open(self) -> Table:
         return CsvTable(self.path, POSITIONS, BESIDE_POSITIONS)
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.match(NUMBER, cell.strip('"').replace(",", ".")))
 
 
 def _holds_side_info(table: Table) -> bool:

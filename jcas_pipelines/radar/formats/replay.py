@@ -71,7 +71,8 @@ class ReplaySource(Source):
         filled = [entry for entry in entries if "frameNum" in (entry.get("frameData") or {})]
         self.losses.frames_dropped += len(entries) - len(filled)
         frames = [entry["frameData"] for entry in filled]
-        clouds = [(frame.get("pointCloud") or [])[: frame.get("numDetectedPoints")] for frame in frames]
+        counts = [int(float(frame.get("numDetectedPoints", MAX_FILE_BYTES))) for frame in frames]
+        clouds = [(frame.get("pointCloud") or [])[:count] for frame, count in zip(frames, counts, strict=True)]
         points, sizes = _stacked(clouds, 5), np.array(list(map(len, clouds)), int)
         drawn = self._were_drawn(points, sizes, ends_file=bool(filled) and filled[-1] is entries[-1])
         if self.options.tracks:

@@ -189,6 +189,8 @@ REFUSED = {
     "its keys are t, points": '{"t": 1, "points": [[1, 2, 3]]}',
     "'a' and 'b' could both": '{"a": [{"x": 1, "y": 2}], "b": [{"x": 1, "y": 2}]}',
     "line 2: not valid JSON": '{"t": 1, "x": [1], "y": [2]}\n{"t": 2, "x": [1 "y"\n{"t": 3}',
+    "line 2: not valid": '{"t": 1, "x": 1, "y": 2}\n{"t": 2, "x": 1, "y": 2,}\n',
+    "JSON with other text": '// saved today\n{"t": 1, "x": 1, "y": 2}\n',
     "has 1 values": '{"x": [1, 2], "y": [2]}',
     "'y' has 1 values for 2 points": '{"t": 1, "x": [1], "y": [2]}\n{"t": 2, "x": [1, 2], "y": [2]}',
 }
@@ -294,6 +296,12 @@ def test_bags_of_other_sensors_and_without_definitions(tmp_path, monkeypatch):
     monkeypatch.setattr(bag, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"this is a ROS bag.*jcas-pipelines\[ros\]"):
         read(humble)
+
+
+@pytest.mark.parametrize("rename", [str.upper, lambda header: header.replace(".", " ").replace("_", " ").title()])
+def test_a_ros_header_that_a_spreadsheet_has_renamed(written, saved, rename):
+    header, rows = written["echo -p"].read_text().split("\n", 1)
+    assert_holds(read(saved(f"{rename(header)}\n{rows}")), FRAMES)
 
 
 def test_format_overrides_the_detection(written):

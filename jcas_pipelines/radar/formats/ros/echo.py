@@ -142,4 +142,4 @@ class RosCsvSource(CsvSource):
     @staticmethod
     def recognises(path: Path, head: bytes) -> bool:
         """Its header has the message's ``point_id``, or the prefix that ``rostopic`` gives to fields."""
-        return CsvSource.recognises(path, head) and bool(re.search(rb"(?i)point[_ -]?id|field\.x\b", head[:4096]))
+        return CsvSource.recognises(path, head) and bool(re.search(rb"(?i)point[_ -]?id|field[._ ]x\b", head[:4096]))
