@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-CAPTURE, EXPERIMENT = "simulated-demo", "quick"
+CAPTURE, EXPERIMENT = "simulated-demo", "demo"
 ABOUT = (
     "Three things were run on this computer. Simulated radars located people in a room; an autoencoder learned to "
     "send data and to sense targets with one signal (JCAS); and the radars' messages were sent over that learned "
