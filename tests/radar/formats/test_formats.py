@@ -320,7 +320,7 @@ def test_a_replay_needs_no_site(tmp_path):
         assert (capture.period, radar.doppler_limit_mps) == (0.1, 4.6155)
     assert capture_files(folder) == [folder / "replay_1.json", folder / "replay_2.json"]
     drawn = json.loads((folder / "replay_1.json").read_text())["data"][0]["frameData"]["pointCloud"]
-    own = next(capture.tables())[["x", "y", "z"]][:3]
+    own = next(capture.tables())[["x", "y", "z"]].to_numpy()[:3]
     np.testing.assert_allclose(own @ radar.rotation().T + radar.position, np.array(drawn)[:, :3], atol=1e-5)
 
     (tmp_path / "site.yaml").write_text("radars: [{name: a, file: run, position: [1, 1, 2.5]}]")
