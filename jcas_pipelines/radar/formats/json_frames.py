@@ -52,6 +52,9 @@ class JsonSource(TableSource):
 class JsonTable(Table):
     """One row a point, with its frame's values repeated. A frame without points is one blank row."""
 
+    _cloud: Keys | None  # where in a record its points are; None if the record is itself a point
+    _measured: list[str]  # the keys of a point that are read
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.cut_short = 0
@@ -134,7 +137,7 @@ class JsonTable(Table):
         return len(cloud) if isinstance(cloud, list) else 0
 
     def _find_points(self) -> list[dict[str, Any]]:
-        """The first records with points. Sets where in a record they are: None if the record is itself a point."""
+        """The first records with points. This sets ``_cloud`` and ``_measured``."""
         records = iter(Records(self.path))
         seen: dict[str, None] = {}
         for first in islice(records, MAX_RECORDS_WITHOUT_POINTS):

@@ -57,17 +57,16 @@ class Records:
             yield record
 
     def _enter_wrapper(self) -> bool:
-        """Go to the list of frames, if one object holds it: then no second object follows, and its items nest."""
-        if not self._text.lstrip().startswith("{"):
+        """Go to the list of frames, if one object holds it: then no second object follows."""
+        if not self._text.lstrip().startswith("{") or self._first_is_followed():
             return False
         for key in _WRAPPER.finditer(self._text, 0, MAX_WRAPPER_CHARACTERS):
             try:
                 json.loads(self._text[: key.end()] + "]}")  # which holds only for a key of the outermost object
             except (ValueError, RecursionError):
                 continue
-            if "frames" in key[1].lower() or not self._first_is_followed():
-                self._at = key.end()
-                return True
+            self._at = key.end()
+            return True
         return False
 
     def _first_is_followed(self) -> bool:

@@ -35,5 +35,6 @@ def refuse_tracks(table: Table) -> None:
     if moving or (one_each and (like_ti or not measured)):
         raise InputError(
             f"{table.path}: column {table.columns['x'].name!r} is a track's position, not a point: this is a "
-            "tracker's output. Export the point cloud, with one row a point, such as frame,time,x,y,z,doppler."
+            "tracker's output. Export the point cloud instead. If these are points after all, keep only the columns "
+            "frame,time,x,y,z,doppler."
         )

@@ -233,7 +233,7 @@ def test_a_point_index_is_not_a_frame_counter(saved, name, marks, times, sizes):
         '[{"t": 5, "x": [1, 3], "y": [2, 4], "profile": [1]}, {"t": 5.1, "x": [], "y": []},'
         '{"t": 5.2, "x": [5], "y": [6]}]',
         '{"time_ms": 5000, "x": 1, "y": 2}\n{"time_ms": 5000, "x": "3", "y": 4}\n{"time_ms": 5200, "x": 5, "y": 6}',
-        '{"t": 5, "data": [{"X [cm]": 100, "Y [cm]": 200}, {"X [cm]": 300, "Y [cm]": 400}]}\n'
+        '{"t": 5, "data": [{"X [cm]": 100, "Y [cm]": 200}, {"X [cm]": 300, "Y [cm]": 400}], "subframes": [{}]}\n'
         '{"t": 5.2, "data": [{"X [cm]": 500, "Y [cm]": 600}]}',
         '{"data": [{"header": {"time": "00:00:05"}, "tracks": [{"x": 9, "y": 9}], "points": []},'
         '{"header": {"time": "00:00:05"}, "points": [{"at": {"x": 1, "y": 2}}, {"at": {"x": 3, "y": 4}}]},'
