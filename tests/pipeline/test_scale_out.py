@@ -16,6 +16,7 @@ from jcas_pipelines.store.activity import living_runs
 from jcas_pipelines.store.catalogue import query
 
 pytest.importorskip("dagster_celery")
+redis = pytest.importorskip("redis")
 pytestmark = pytest.mark.skipif(shutil.which("redis-server") is None, reason="redis-server is not installed")
 JCAS = [sys.executable, "-m", "jcas_pipelines"]
 
@@ -32,8 +33,8 @@ def workers(tmp_path, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     monkeypatch.setenv("JCAS_CELERY_BROKER", f"redis://127.0.0.1:{port}/0")
-    redis = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    commands = [redis, *[[*JCAS, "worker", "--processes", "1"]] * 2]
+    server = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    commands = [server, *[[*JCAS, "worker", "--processes", "1"]] * 2]
     logs = [tmp_path / f"{index}.log" for index in range(3)]
     started = []
     try:
@@ -49,6 +50,16 @@ def workers(tmp_path, monkeypatch):
             process.wait()
 
 
+def test_a_tls_address_checks_the_certificate_unless_it_says_otherwise(monkeypatch):
+    from celery import Celery
+
+    from jcas_pipelines.deployment.scale_out import broker_address
+
+    for options, wanted in [("", "REQUIRED"), ("?ssl_ca_certs=ca.pem", "REQUIRED"), ("?ssl_cert_reqs=none", "NONE")]:
+        monkeypatch.setenv("JCAS_CELERY_BROKER", f"rediss://:secret@127.0.0.1:6380/0{options}")
+        assert Celery(backend=broker_address()).backend.connparams["ssl_cert_reqs"].name == f"CERT_{wanted}"
+
+
 def fuse(folder):
     return subprocess.Popen([*JCAS, "fuse", folder], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
@@ -60,6 +71,10 @@ def test_workers_give_the_local_results_stop_at_a_failure_and_lose_nothing_when_
     broken = make_capture(tmp_path / "broken")
     next(path for path in broken.glob("*.csv") if path.name != "truth.csv").write_text("no,points\n")
     commands = [fuse(folder) for folder in (*good, broken)]
+    with redis.Redis.from_url(os.environ["JCAS_CELERY_BROKER"]) as broker:
+        in_hand = []  # steps that a worker has taken and not started: its death would strand them
+        wait_for(lambda: in_hand.append(broker.hlen("unacked")) or all(each.poll() is not None for each in commands))
+    assert sum(map(bool, in_hand)) < 0.05 * len(in_hand)
     said = [command.communicate()[1] for command in commands]
     assert [command.returncode for command in commands] == [0, 0, 2], said
     assert all("succeeded" in log.read_text() for log in workers.values())
