@@ -1,8 +1,7 @@
-"""From a capture to positions. Steps import the science themselves, so that loading the definitions is quick."""
+"""From points to positions. Steps import the science themselves, so that loading the definitions is quick."""
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import dagster as dg
 import pandas as pd
@@ -13,7 +12,6 @@ from jcas_pipelines.errors import InputError
 from jcas_pipelines.store.parquet import Stored
 from resources.models import FusionModel
 from resources.progress import reporter
-from resources.readers import RadarReader
 from resources.sidelink import Sidelink
 from resources.store import Store
 from resources.stored_capture import StoredCapture
@@ -25,27 +23,6 @@ CHECKED_TABLES = 5  # a million points or more
 AGREEMENT = dg.AssetCheckSpec(
     "radars_agree", asset="cleaned_points", description="All radars see people in the same places."
 )
-
-
-@dg.multi_asset(outs=outs("radar_capture", "capture_radars", "capture_truth"), **FUSION)
-def read_capture(context: dg.AssetExecutionContext, radar_reader: RadarReader, store: Store) -> Iterator[dg.Output]:
-    """Read every radar's points onto one clock."""
-    reading = radar_reader.read(context.partition_key, reporter())
-    capture = reading.capture
-    config = {
-        "site": capture.site.model_dump(mode="json"),
-        "period_s": capture.period,
-        "has_truth": capture.truth is not None,
-        "simulated": reading.simulated,
-    }
-    origin: dict[str, Any] = {"config": config, "seed": reading.seed, "input_hash": reading.input_hash}
-    points = store.write(context, capture.tables(reporter()), "radar_capture", **origin)
-    reading.verify()
-    radars = capture.statistics()
-    truth = [] if capture.truth is None else [capture.truth.astype({"target": str})]
-    yield output(points, named=True, period_s=capture.period, simulated=reading.simulated)
-    yield output(store.write(context, radars, "capture_radars", **origin), named=True)
-    yield output(store.write(context, truth, "capture_truth", **origin), named=True)
 
 
 @dg.asset(io_manager_key=STORE, check_specs=[AGREEMENT], **FUSION)

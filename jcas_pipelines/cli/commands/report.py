@@ -16,11 +16,11 @@ def report(
 ) -> None:
     """Write one self-contained HTML page: the latest reproduction with its history, and your own results."""
     from jcas_pipelines.home import home
-    from jcas_pipelines.output_guard import PAGE, check_output
+    from jcas_pipelines.output_guard import PAGE, check_output, default_page
     from jcas_pipelines.report.overview import overview
     from jcas_pipelines.report.page import Section, write_page
 
     check_output(out, PAGE)
     nothing = Section("No results yet", "Run jcas demo, jcas train, jcas fuse or jcas reproduce first.")
     sections = overview(home(), experiment or [], capture or []) or [nothing]
-    typer.echo(write_page(out or home() / "reports" / "report.html", "jcas-pipelines report", sections))
+    typer.echo(write_page(out or default_page("report"), "jcas-pipelines report", sections))
