@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from jcas_pipelines.autoencoder.channels.channel import Signal
 from jcas_pipelines.autoencoder.channels.sets import MAX_VALUES, fixed_scenes
-from jcas_pipelines.autoencoder.classical.baselines import baseline_scenes, exact_demapper
+from jcas_pipelines.autoencoder.classical.baselines import exact_demapper
 from jcas_pipelines.autoencoder.classical.modulation import psk, qam
 from jcas_pipelines.autoencoder.evaluation import metrics
 from jcas_pipelines.autoencoder.evaluation.trials import Bench
@@ -99,12 +99,11 @@ def references(channel: Ofdm, signal: Signal, scenes: int) -> Iterator[tuple[str
     )
     beam = fixed_beam(experiment, sending, float(radiated[0] / radiated.sum()))
     nomp = partial(pursuit, channel.window, receiving, experiment.max_targets)
-    for method, points in (("fixed_qpsk", psk(4)), ("fixed_qam", qam(experiment.messages)))[
-        : 1 + (experiment.bits > 2)
-    ]:
+    constellations = {"fixed_qpsk": psk(4)} | ({"fixed_qam": qam(experiment.messages)} if experiment.bits > 2 else {})
+    for method, points in constellations.items():
         fixed = Ofdm(experiment.model_copy(update={"messages": len(points)}), channel.arrays)
-        yield method, Bench(fixed, Signal(points, beam), scenes=baseline_scenes(experiment, 1)).sensing(nomp)
-        yield method, Bench(fixed, Signal(points, beam)).link(exact_demapper)
+        bench = Bench(fixed, Signal(points, beam))  # on all of the model's own scenes
+        yield method, pd.concat([bench.sensing(nomp), bench.link(exact_demapper)])
     deviations = np.concatenate(
         [cramer_rao(channel, some, signal)[some.present] for some in fixed_scenes(channel, "validation", 1, scenes)]
     )

@@ -12,6 +12,6 @@ training:
   batch_size: 96
   learning_rate: 0.02
   final_rate_share: 0.05
-  angle_weight: 0.1
+  angle_weight: 0.3
   curriculum: false
 evaluation: {scenes: 20000, snapshots: [1], baseline_scenes: 3000}
