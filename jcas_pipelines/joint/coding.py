@@ -6,6 +6,7 @@ by belief propagation on the demapper's soft values. A burst's length tells the 
 
 import math
 import zlib
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -56,11 +57,11 @@ class _Block:
 _block = lru_cache(maxsize=MAX_BLOCK_BYTES)(_Block)
 
 
+@dataclass(frozen=True)
 class Codec:
     """Protects messages of any length at one code rate."""
 
-    def __init__(self, rate: float) -> None:
-        self.rate = rate
+    rate: float
 
     def coded_bits(self, message_bytes: int) -> int:
         """How many bits ``encode`` makes of a message of this length."""

@@ -4,22 +4,25 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import torch
 
 from jcas_pipelines.autoencoder.channels.draws import Draws
-from jcas_pipelines.autoencoder.channels.narrowband import Narrowband, NarrowbandLinks
 from jcas_pipelines.autoencoder.model import Model
 from jcas_pipelines.autoencoder.runtime import fixed_threads
 from jcas_pipelines.autoencoder.training.losses import bit_table
 from jcas_pipelines.fusion.messages import thin
 from jcas_pipelines.fusion.sidelink import Packet
 from jcas_pipelines.joint.coding import Codec
-from jcas_pipelines.joint.settings import LinkSettings
+from jcas_pipelines.joint.settings import LinkSettings, check_model
 
-DIRECTIONS = 2048  # across the communication sector; their steering vectors are computed once
+DIRECTIONS = 2048  # across the communication sector; the beam's gains toward them are computed once
 BMI_SYMBOLS = 30_000  # the BMI is measured on about this many, from the start
+# No code carries more than the BMI: at the code's rate, one short packet in a hundred gets through by luck. Below this
+# share of the rate none does, so the link's further symbols are counted without being simulated.
+HOPELESS_SHARE = 0.75
 LLR_SCALES = (0.0, *(2.0 ** np.arange(-12, 2.1, 0.5)))
 
 
@@ -50,16 +53,16 @@ class JcasSidelink:
     """
 
     def __init__(self, model: Model, settings: LinkSettings, listeners: Collection[int] | None = None) -> None:
+        check_model(model.experiment)
         self.traffic = Traffic()
         self._model, self._budget, self._listeners = model, settings.symbols, listeners
         self._bits, self._codec = model.experiment.bits, Codec(settings.code_rate)
         self._draws = Draws(model.experiment.model_copy(update={"seed": settings.seed}), "links")
-        self._amplitude = 10 ** (settings.comm_snr_db / 20)
-        self._channel = Narrowband(model.experiment)
-        self._steering = self._channel.array.steer(torch.linspace(*model.experiment.comm_sector, DIRECTIONS))
+        steering = model.channel.array.steer(torch.linspace(*model.experiment.comm_sector, DIRECTIONS))
+        self._gains = 10 ** (settings.comm_snr_db / 20) * (steering @ model.signal.beam)
         self._signs = 2 * bit_table(model.experiment.messages) - 1
         self._agreements: list[torch.Tensor] = []  # LLRs, positive where they favour the bit that was sent
-        self._time = -math.inf
+        self._time, self._hopeless = -math.inf, False
         self._spent: Counter[int] = Counter()
 
     def exchange(self, time: float, packets: Sequence[Packet]) -> Sequence[Packet]:
@@ -69,7 +72,9 @@ class JcasSidelink:
         broadcasts = {(packet.sender, packet.time, packet.message) for packet in packets}
         waiting, bursts = Counter(sender for sender, _, _ in broadcasts), {}
         for sender, sent, message in sorted(broadcasts):
-            bursts[sender, sent, message] = self._burst(sender, message, waiting[sender])
+            share = (self._budget - self._spent[sender]) // waiting[sender]
+            burst = bursts[sender, sent, message] = _burst(message, share, self._bits, self._codec)
+            self._spent[sender] += len(burst[1])
             waiting[sender] -= 1
         under_way = []
         for packet in packets:
@@ -80,8 +85,10 @@ class JcasSidelink:
                 if message:
                     self.traffic.thinned += len(message) < len(packet.message)
                     under_way.append((packet, len(message), labels))
-        arrived = []
-        heard = self._transmit([labels for _, _, labels in under_way]) if under_way else []
+                    self.traffic.symbols += len(labels)
+        if self._hopeless or not under_way:
+            return []
+        arrived, heard = [], self._transmit([labels for _, _, labels in under_way])
         for (packet, length, _), llrs in zip(under_way, heard, strict=True):
             if decoded := self._codec.decode(llrs, length):
                 arrived.append(packet._replace(message=decoded))
@@ -101,25 +108,26 @@ class JcasSidelink:
         loss = min(float(torch.nn.functional.softplus((-s * agreements).clamp(min=-30)).mean()) for s in LLR_SCALES)
         return self._bits * max(1 - loss / math.log(2), 0)
 
-    def _burst(self, sender: int, message: bytes, waiting: int) -> tuple[bytes, np.ndarray]:
-        """What fits of one of a sender's ``waiting`` messages, and the labels of its symbols."""
-        share = (self._budget - self._spent[sender]) // waiting
-        message = thin(message, self._codec.capacity(share * self._bits))
-        bits = self._codec.encode(message) if message else np.empty(0, np.uint8)
-        bits = np.concatenate([bits, np.zeros(-len(bits) % self._bits, np.uint8)])
-        self._spent[sender] += len(bits) // self._bits
-        return message, bits.reshape(-1, self._bits) @ (1 << np.arange(self._bits - 1, -1, -1))
-
     @torch.no_grad()
     def _transmit(self, bursts: list[np.ndarray]) -> list[np.ndarray]:
         """Each burst's LLRs, flat, at its receiver."""
-        labels, model = torch.from_numpy(np.concatenate(bursts)), self._model
+        labels, model = torch.from_numpy(np.concatenate(bursts, dtype=np.int64)), self._model
         directions = torch.from_numpy(self._draws.random.integers(DIRECTIONS, size=len(labels)))
         with fixed_threads(1):
             fades, noise = self._draws.normal(2 * len(labels)).chunk(2)
-            links = NarrowbandLinks(labels, self._steering.index_select(0, directions), self._amplitude * fades, noise)
-            llrs = model.demap_tensor(*self._channel.transmit(links, model.signal))
-        if self.traffic.symbols < BMI_SYMBOLS:
+            kappa = self._gains.index_select(0, directions).mul_(fades)
+            llrs = model.demap_tensor(noise.addcmul_(kappa, model.signal.constellation.index_select(0, labels)), kappa)
+        if self.traffic.symbols - len(labels) < BMI_SYMBOLS:
             self._agreements.append(llrs * self._signs[labels])
-        self.traffic.symbols += len(labels)
+            if self.traffic.symbols >= BMI_SYMBOLS:
+                self._hopeless = self.bmi_bits() < HOPELESS_SHARE * self._codec.rate * self._bits
         return np.split(llrs.numpy().ravel(), np.cumsum([len(burst) * self._bits for burst in bursts])[:-1])
+
+
+@lru_cache(maxsize=4096)  # the links of a sweep send many of the same messages
+def _burst(message: bytes, symbols: int, bits_each: int, codec: Codec) -> tuple[bytes, np.ndarray]:
+    """What fits of a message in so many symbols, and the labels of those that it takes."""
+    message = thin(message, codec.capacity(symbols * bits_each))
+    bits = codec.encode(message) if message else np.empty(0, np.uint8)
+    bits = np.concatenate([bits, np.zeros(-len(bits) % bits_each, np.uint8)])
+    return message, bits.reshape(-1, bits_each) @ (1 << np.arange(bits_each - 1, -1, -1)).astype(np.uint8)

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from jcas_pipelines.autoencoder.experiment import MAX_SNAPSHOTS, Decibels, Seed
+from jcas_pipelines.autoencoder.experiment import MAX_SNAPSHOTS, Decibels, Experiment, Seed
+from jcas_pipelines.errors import InputError
 from jcas_pipelines.settings import Settings
 
 Symbols = Annotated[int, Field(ge=1, le=1_000_000)]
@@ -44,5 +45,14 @@ class JointSettings(Settings):
         ]
 
 
-DEMO = JointSettings(comm_snr_db=(-10.0, 5.0, 30.0), other_symbols=(500,), seconds=5.0)
-"""A sweep of a few seconds."""
+DEMO = JointSettings(comm_snr_db=(-10.0, 2.0, 5.0, 30.0), other_symbols=(500,))
+"""Fewer links, over the whole of the demo's capture."""
+
+
+def check_model(experiment: Experiment) -> None:
+    """Refuse a model that was not trained on the channel that the sidelink simulates."""
+    if experiment.channel != "narrowband":
+        raise InputError(
+            f"The model {experiment.name} has the channel {experiment.channel}, and the sidelink and its bearings are "
+            "simulated on the narrowband one. Give a narrowband model, such as that of `jcas train best`."
+        )

@@ -16,7 +16,7 @@ from jcas_pipelines.fusion.sidelink import IdealSidelink, Sidelink
 from jcas_pipelines.joint.bearings import Bearings
 from jcas_pipelines.joint.link import JcasSidelink
 from jcas_pipelines.joint.results import COLUMNS
-from jcas_pipelines.joint.settings import JointSettings
+from jcas_pipelines.joint.settings import JointSettings, check_model
 from jcas_pipelines.progress import Progress, silent
 
 
@@ -32,6 +32,7 @@ def sweep(
 
     ``fusion`` gives all but the mode and the sidelink. Without truth there are no bearings, and the scores are NaN.
     """
+    check_model(model.experiment)
     settings, fusion = settings or JointSettings(), fusion or FusionSettings()
     site, period, truth = capture.site, capture.period, capture.truth
     viewpoint = viewpoint_index(site, fusion)

@@ -5,6 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from jcas_pipelines.report.ofdm_figures import methods_figure
+
 METHODS = {  # label, colour and line style; dashes mark a method that is told the number of targets
     "model": ("trained model", "black", "-"),
     "maximum_likelihood": ("maximum likelihood", "C0", "-"),
@@ -30,6 +32,8 @@ def baselines_figure(baselines: pd.DataFrame, model_metrics: pd.DataFrame | None
     table = baselines
     if model_metrics is not None:
         table = pd.concat([table, model_metrics.drop_duplicates(["snapshots", "metric"]).assign(method="model")])
+    if (table.metric == "gospa_m").any():
+        return methods_figure(table)
     figure = Figure(figsize=(10, 7.5), layout="constrained")
     *sensing, link = figure.subplots(2, 2).flat
     for axes, (metric, label) in zip(sensing, PANELS.items(), strict=True):

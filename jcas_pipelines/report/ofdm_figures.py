@@ -12,7 +12,11 @@ RECEIVERS = {"nomp": "NOMP", "grid_pursuit": "grid pursuit", "fft_cfar": "FFT, C
 METHODS = {
     "model": "trained model",
     **FIXED,
-    **{f"{key}_{array}": f"{name}, {array}" for key, name in RECEIVERS.items() for array in ("true", "calibrated", "assumed")},
+    **{
+        f"{key}_{array}": f"{name}, {array}"
+        for key, name in RECEIVERS.items()
+        for array in ("true", "calibrated", "assumed")
+    },
     "psk": "its beam, PSK",
     "qam": "its beam, QAM",
 }

@@ -27,6 +27,7 @@ def experiment_section(tables: Tables) -> Section:
     from jcas_pipelines.report import autoencoder_figures as figures
     from jcas_pipelines.report.baseline_figures import baselines_figure
     from jcas_pipelines.report.experiment_numbers import experiment_numbers
+    from jcas_pipelines.report.ofdm_figures import picture_figure
 
     stored, baselines = tables["validation_metrics"], tables["baselines"].frame()
     metrics, setting = stored.frame(), stored.config["experiment"]
@@ -49,6 +50,8 @@ def experiment_section(tables: Tables) -> Section:
         ),
         "Training, over its three stages.": figures.training_figure(history(tables)),
     }
+    if len(tables.get("radar_picture", ())):
+        plots["One scene as the radar sees it."] = picture_figure(tables["radar_picture"].frame())
     caption = "Every metric at one snapshot, under its name in validation_metrics, with its 95% interval."
     table = captioned(metrics, caption, metric="Metric", value="Value", low="From", high="To")
     numbers = experiment_numbers(metrics, baselines, setting)
@@ -113,11 +116,14 @@ def study_section(tables: Tables) -> Section:
     return Section("Fusion experiments", text, [table], dict(study_figures(tables).values()), numbers=numbers)
 
 
-def sweep_section(name: str, setting: str, metrics: pd.DataFrame) -> Section:
-    """A sweep's curve. ``metrics`` joins its experiments' ``validation_metrics``, with a column ``setting_value``."""
+def sweep_section(name: str, setting: str, metrics: pd.DataFrame, baselines: pd.DataFrame) -> Section:
+    """A sweep's curve. The tables join its experiments' validation and baselines, with a column ``setting_value``."""
     from jcas_pipelines.report.autoencoder_figures import sweep_figure
+    from jcas_pipelines.report.ofdm_figures import FIXED, trade_off_figure
 
     plots = {f"Against {setting}": sweep_figure(metrics, setting)}
+    if baselines.method.isin(FIXED).any():
+        plots = {"Sensing against rate, beside the fixed two-sector beam": trade_off_figure(metrics, baselines)} | plots
     return Section(
         f"Sweep {name}", "Simulated; the table has means over the seeds.", [sweep_table(setting, metrics)], plots
     )
@@ -126,7 +132,8 @@ def sweep_section(name: str, setting: str, metrics: pd.DataFrame) -> Section:
 def sweep_table(setting: str, metrics: pd.DataFrame) -> pd.DataFrame:
     """The main metrics at each value of the swept setting."""
     wide = metrics.pivot_table("value", "setting_value", "metric", sort=False).rename_axis(index=setting, columns=None)
-    return wide[["bmi_bits", "p_d", "p_f", "rmse_rad", "gospa_rad", "comm_gain_db", "radar_gain_db"]].reset_index()
+    shown = ["bmi_bits", "p_d", "p_f", "rmse_rad", "gospa_rad", "gospa_m", "kurtosis", "comm_gain_db", "radar_gain_db"]
+    return wide.filter(shown).reset_index()
 
 
 def link_section(capture: str, sweep: pd.DataFrame) -> Section:

@@ -4,8 +4,10 @@ A new table or column needs nothing else: older results read a new column as emp
 released column needs a new format version and a migration.
 """
 
-from jcas_pipelines.tables import answers, autoencoder, fusion, reproduction, studies
+from jcas_pipelines.tables import answers, autoencoder, fusion, ofdm, reproduction, studies
 
 TABLES = {
-    table.name: table for module in (fusion, answers, autoencoder, studies, reproduction) for table in module.TABLES
+    table.name: table
+    for module in (fusion, answers, autoencoder, ofdm, studies, reproduction)
+    for table in module.TABLES
 }

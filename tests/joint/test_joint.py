@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from jcas_pipelines.autoencoder import resolve_experiment, train
+from jcas_pipelines.errors import InputError
 from jcas_pipelines.fusion.batch import fuse_capture
 from jcas_pipelines.fusion.cleaning import clean, clouds
 from jcas_pipelines.fusion.messages import decode
@@ -124,6 +125,23 @@ def test_without_truth_the_link_is_still_measured(model, capture):
     assert 0.8 < table.seconds[0] <= 1
     assert best_setting(table) is None
     assert len(joint_figure(table).axes) == 2
+
+
+def test_a_link_that_is_given_up_would_have_delivered_nothing(model, capture, monkeypatch):
+    def traffic():
+        link = JcasSidelink(model, LinkSettings(comm_snr_db=-4))
+        updates(capture, "tracked", link)
+        return link._hopeless, link.traffic, link.bmi_bits()
+
+    monkeypatch.setattr("jcas_pipelines.joint.link.BMI_SYMBOLS", 5_000)
+    given_up = traffic()
+    monkeypatch.setattr("jcas_pipelines.joint.link.HOPELESS_SHARE", 0)
+    assert given_up == (True, *traffic()[1:])
+
+
+def test_an_ofdm_model_is_refused_by_name(capture):
+    with pytest.raises(InputError, match=r"channel ofdm.*narrowband"):
+        sweep(capture, SimpleNamespace(experiment=resolve_experiment("ofdm")))
 
 
 def test_of_equally_good_settings_the_cheapest_is_the_best():

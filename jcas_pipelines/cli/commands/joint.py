@@ -25,17 +25,22 @@ def joint(
     from jcas_pipelines.csv_output import write_csv
     from jcas_pipelines.home import home
     from jcas_pipelines.joint.results import describe_best
-    from jcas_pipelines.joint.settings import JointSettings
+    from jcas_pipelines.joint.settings import JointSettings, check_model
     from jcas_pipelines.output_guard import check_output, csv_with
     from jcas_pipelines.report.page import write_page
     from jcas_pipelines.report.sections import link_section
     from jcas_pipelines.settings import parse_overrides, validate
+    from jcas_pipelines.store.layout import Partition
+    from jcas_pipelines.store.results import latest_tables
     from jcas_pipelines.tables import TABLES
     from resources.experiments import adopt_model
+    from resources.models import experiment_of
 
     settings = validate(JointSettings, parse_overrides(overrides or []), "the joint settings")
     check_output(out, csv_with(TABLES["joint_sweep"].names))
     experiments = list(map(adopt_model, model))
+    for experiment_id in experiments:
+        check_model(experiment_of(latest_tables(home(), Partition.of("experiments", experiment_id))["stage_3"]))
     (capture_id,) = runner.ensure_read(capture).ids
     rows = pd.concat(
         [runner.joint_sweep(capture_id, each, settings).frame() for each in experiments], ignore_index=True

@@ -8,7 +8,7 @@ from jcas_pipelines.cli.options import Overrides, Page
 
 
 def sweep(
-    source: Annotated[str, typer.Argument(metavar="NAME_OR_YAML", help="trade-off, snr or a file.")],
+    source: Annotated[str, typer.Argument(metavar="NAME_OR_YAML", help="trade-off, snr, ofdm-trade-off or a file.")],
     overrides: Overrides = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Experiments at a time. [default: one a core]")] = None,
     out: Page = None,
@@ -39,10 +39,13 @@ def sweep(
         run_all(tasks, progress, workers)
     if failed := [f"{task.partition.ids[0]}: {task.error}" for task in tasks if task.error]:
         raise RunError(f"{len(failed)} of {len(tasks)} experiments failed; the others are stored. {failed[0]}")
-    frames = [latest_tables(home(), task.partition)["validation_metrics"].frame() for task in tasks]
+    results = [latest_tables(home(), task.partition) for task in tasks]
     values = [point.value if isinstance(point.value, int | float) else str(point.value) for point in plan.points]
-    metrics = pd.concat([rows.assign(setting_value=value) for rows, value in zip(frames, values, strict=True)])
-    section = sweep_section(plan.name, plan.setting, metrics)
+    metrics, baselines = (
+        pd.concat(each[table].frame().assign(setting_value=value) for each, value in zip(results, values, strict=True))
+        for table in ("validation_metrics", "baselines")
+    )
+    section = sweep_section(plan.name, plan.setting, metrics, baselines)
     terminal.print_table(section.tables[0])
     path = out or home() / "reports" / f"sweep-{safe_id(plan.name)}.html"
     typer.echo(f"Stored as the experiments {', '.join(ids)}\nReport: {write_page(path, section.title, [section])}")
