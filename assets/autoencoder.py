@@ -67,14 +67,16 @@ stage_2 = _stage(2, "stage_1", "communication and detection")
 stage_3 = _stage(3, "stage_2", "all networks together")
 
 
-@dg.multi_asset(outs=outs("validation_metrics", "constellation", "beam_pattern"), **AUTOENCODER)
+@dg.multi_asset(outs=outs("validation_metrics", "constellation", "beam_pattern", "radar_picture"), **AUTOENCODER)
 def validate(
     context: dg.AssetExecutionContext, stage_3: Stored, autoencoder_model: AutoencoderModel, store: Store
 ) -> Iterator[dg.Output]:
     """Judge the trained model on fresh scenes, and tabulate what it transmits."""
     from jcas_pipelines.autoencoder.evaluation import validation
+    from jcas_pipelines.autoencoder.ofdm.pictures import picture_table
     from jcas_pipelines.report import autoencoder_figures as figures
     from jcas_pipelines.report.dataset_figures import detection_figure
+    from jcas_pipelines.report.ofdm_figures import picture_figure
 
     model = autoencoder_model.load(stage_3)
     metrics = validation.validate(model, reporter())
@@ -84,6 +86,8 @@ def validate(
     yield output(store.write(context, points, "constellation"), figures.constellation_figure(points), True, **spacing)
     gains = {name: values[name] for name in ("comm_gain_db", "radar_gain_db")}
     yield output(store.write(context, beam, "beam_pattern"), figures.beam_figure(beam), named=True, **gains)
+    scene = picture_table(model)
+    yield output(store.write(context, scene, "radar_picture"), picture_figure(scene) if len(scene) else None, True)
 
 
 @dg.asset(io_manager_key=STORE, **AUTOENCODER)
@@ -117,5 +121,5 @@ def _values(metrics: pd.DataFrame) -> dict[str, float]:
 
 
 def _wide(metrics: pd.DataFrame, by: str) -> pd.DataFrame:
-    chosen = metrics[metrics["metric"].isin(["bmi_bits", "p_d", "p_f", "rmse_rad", "gospa_rad"])]
+    chosen = metrics[metrics["metric"].isin(["bmi_bits", "p_d", "p_f", "rmse_rad", "gospa_rad", "gospa_m"])]
     return chosen.pivot(index=by, columns="metric", values="value").reset_index()

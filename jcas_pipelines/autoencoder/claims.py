@@ -16,7 +16,7 @@ from jcas_pipelines.claims import Claim
 EXPERIMENTS = (
     "paper", "paper-no-stages", "paper-no-curriculum", "paper-one-hot", "paper-one-hot-mended",
     "paper-set-none", "paper-sort-input", "paper-sort-all", "single", "single-one-hot", "single-one-hot-mended",
-    "best", "best-impaired",
+    "best", "best-impaired", "ofdm-impaired", "ofdm-separate",
 )  # fmt: skip
 
 PAPER, PROJECT = "Muth and Schmalen", "this project"
@@ -61,9 +61,8 @@ class _Results:
     def rmse_over_permute(self, *experiments: str) -> Interval:
         return _quotient(min(self.figure(name, "rmse_rad") for name in experiments), self.figure("paper", "rmse_rad"))
 
-    def gospa_over_likelihood(self, experiment: str) -> Interval:
-        classical = self.figure(experiment, "gospa_rad", method="maximum_likelihood")
-        return _quotient(self.figure(experiment, "gospa_rad"), classical)
+    def over_method(self, experiment: str, metric: str, method: str) -> Interval:
+        return _quotient(self.figure(experiment, metric), self.figure(experiment, metric, method=method))
 
     def lead_over(self, experiment: str, method: str) -> Interval:
         """The last snapshot count up to which the model's RMSE is the lower; then surely so, and possibly so."""
@@ -170,7 +169,21 @@ def _targets(results: _Results) -> Iterator[Rule]:
         yield target(experiment, "p_f", snapshots, 0.009, 0.011)
         yield target(experiment, "rmse_rad", snapshots, -INF, rmse)
     what = "On a faulty array, the GOSPA of best over that of maximum likelihood that assumes an ideal one"
-    yield "target-impaired-gospa", what, None, partial(results.gospa_over_likelihood, "best-impaired"), -INF, 0.5
+    yield (
+        "target-impaired-gospa",
+        what,
+        None,
+        partial(results.over_method, "best-impaired", "gospa_rad", "maximum_likelihood"),
+        -INF,
+        0.5,
+    )
+
+    yield target("ofdm-impaired", "p_d", 1, 0.98, INF)
+    yield target("ofdm-impaired", "p_f", 1, 0.007, 0.013)
+    yield target("ofdm-impaired", "gospa_m", 1, -INF, 2.0)
+    what = "With OFDM on separate faulty arrays, the GOSPA over that of NOMP on a fixed beam, told both arrays,"
+    told = partial(results.over_method, "ofdm-separate", "gospa_m", "fixed_qpsk")
+    yield "target-ofdm-separate-gospa", what, None, told, -INF, 1.25
 
 
 def autoencoder_claims(

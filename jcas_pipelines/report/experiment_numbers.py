@@ -11,8 +11,12 @@ from jcas_pipelines.report.page import Number
 PUBLISHED = {"bmi_bits": 2.94, "p_d": 0.8, "rmse_rad": 0.04}  # Muth and Schmalen, for the default Experiment
 METHOD_SETTINGS = {"name", "seed", "encoding", "set_method", "receiver", "receiver_options", "networks"}
 """With ``training`` and ``evaluation``, the settings that choose a method and leave the problem as it is."""
-RIVALS = {"psk": "PSK with an ideal receiver", "maximum_likelihood": "Maximum likelihood"}
-FORMATS = {"bmi_bits": "{:.2f} bits", "p_d": "{:.1%}", "p_f": "{:.2%}", "rmse_rad": "{:.3g} rad"}
+RIVALS = {
+    "psk": "PSK with an ideal receiver",
+    "maximum_likelihood": "Maximum likelihood",
+    "nomp_true": "NOMP, told the array,",
+}
+FORMATS = {"bmi_bits": "{:.2f} bits", "p_d": "{:.1%}", "p_f": "{:.2%}", "rmse_rad": "{:.3g} rad", "gospa_m": "{:.2f} m"}
 
 
 def experiment_numbers(metrics: pd.DataFrame, baselines: pd.DataFrame, settings: dict[str, Any]) -> list[Number]:
@@ -33,6 +37,7 @@ def experiment_numbers(metrics: pd.DataFrame, baselines: pd.DataFrame, settings:
         "p_d": Number("Targets detected", "", "Higher", beside("p_d")),
         "p_f": Number("False alarms", "", "", f"It should be near the {100 * target:g}% that was asked for."),
         "rmse_rad": Number("Angle error (RMSE)", "", "Lower", beside("rmse_rad")),
+        "gospa_m": Number("Scene error (GOSPA)", "", "Lower", beside("gospa_m")),
     }
     return [each._replace(value=FORMATS[key].format(ours[key])) for key, each in numbers.items() if key in ours]
 

@@ -60,7 +60,9 @@ def night_sections(
     sections += claim_sections(name, claims, earlier_claims(home, name))
     if figures := _autoencoder_figures(night):
         sections.append(Section("Autoencoder experiments", "The experiments of Muth and Schmalen.", figures=figures))
-    sections += [experiment_section(night.experiments[p]) for p in ("paper", "best") if p in night.experiments]
+    sections += [
+        experiment_section(night.experiments[p]) for p in ("paper", "best", "ofdm-impaired") if p in night.experiments
+    ]
     sections += [study_section(night.study)] if night.study else []
     text = "What Savazzi et al. leave as future work, on a simulated room with four radars and three people."
     return [*sections, Section("Robustness", text, figures={"GOSPA of each mode": robustness_figure(robustness)})]

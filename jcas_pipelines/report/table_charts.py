@@ -28,6 +28,7 @@ CHARTS: dict[str, Callable[[Stored], Chart]] = {
 """Each takes the table, which must have rows."""
 
 EMPTY_BECAUSE = {
+    "radar_picture": "Only an OFDM model measures range.",
     **dict.fromkeys(("capture_truth", "scores"), "The capture has no truth.csv, or nobody is in it."),
     **dict.fromkeys(("positions", "trajectories", "people", "heat_map", "fused_posteriors"), "Nobody was found."),
     "visits": "Nobody entered a zone, or site.yaml names no zones.",

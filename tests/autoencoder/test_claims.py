@@ -6,10 +6,10 @@ import pytest
 from jcas_pipelines.autoencoder import preset_names
 from jcas_pipelines.autoencoder.claims import EXPERIMENTS, GUARDED, autoencoder_claims
 
-BASELINES = ("paper", "single", "best-impaired")
+BASELINES = ("paper", "single", "best-impaired", "ofdm-separate")
 METRICS = [
     "bmi_bits", "p_d", "p_f", "rmse_rad", "gospa_rad", "comm_gain_db", "amplitude_spread", "merged_pairs",
-    "p_d_held", "p_f_held",
+    "p_d_held", "p_f_held", "gospa_m",
 ]  # fmt: skip
 
 
@@ -27,7 +27,7 @@ def claims(metrics, baselines=(), history=()):
 
 def test_the_listed_experiments_give_every_claim_and_each_is_needed():
     def run(experiments, with_baselines):
-        methods = ("esprit", "mdl_esprit", "maximum_likelihood")
+        methods = ("esprit", "mdl_esprit", "maximum_likelihood", "fixed_qpsk")
         baselines = list(itertools.product(methods, with_baselines, METRICS, (1, 4), [0.5]))
         history = list(itertools.product(experiments, [0.01]))
         return claims(list(itertools.product(experiments, METRICS, (1, 4), [0.5])), baselines, history)

@@ -129,7 +129,7 @@ def test_without_truth_the_link_is_still_measured(model, capture):
 
 def test_a_link_that_is_given_up_would_have_delivered_nothing(model, capture, monkeypatch):
     def traffic():
-        link = JcasSidelink(model, LinkSettings(comm_snr_db=-4))
+        link = JcasSidelink(model, LinkSettings(comm_snr_db=-8))
         updates(capture, "tracked", link)
         return link._hopeless, link.traffic, link.bmi_bits()
 
