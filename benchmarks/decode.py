@@ -30,9 +30,12 @@ POINTS = 35
 
 
 def raw_log(path: Path, frames: Iterable[tuple[int, float, np.ndarray]]) -> Path:
+    encoded: dict[bytes, bytes] = {}
     with path.open("wb") as file:
         for number, _, points in frames:
-            file.write(encode_frame("sdk3", number, points))
+            if (key := points.tobytes()) not in encoded:
+                encoded[key] = encode_frame("sdk3", 0, points)
+            file.write(encoded[key][:20] + struct.pack("<I", number) + encoded[key][24:])
     return path
 
 

@@ -35,8 +35,8 @@ def json_lines(path, frames):
     return _text(path, ".jsonl", (json.dumps(_named(*frame)) + "\n" for frame in frames))
 
 
-def json_document(path, frames):
-    records = (",\n" * bool(i) + json.dumps(_named(*frame), indent=1) for i, frame in enumerate(frames))
+def json_document(path, frames, indent=None):
+    records = (",\n" * bool(i) + json.dumps(_named(*frame), indent=indent) for i, frame in enumerate(frames))
     return _text(path, ".json", ['{"device": {"name": "IWR6843"}, "frames": ['], records, ['], "end": 1}'])
 
 
@@ -59,7 +59,7 @@ def replays(path, frames, mounting=(2, 20, 15), drawn=True, per_file=100, first=
             frame = {"frameNum": number, "pointCloud": cloud.tolist(), "trackData": targets.tolist()}
             data.append({"frameData": frame | {"numDetectedPoints": len(points)}, "timestamp": time * 1000})
         profile = [*PROFILE, "fovCfg -1 70 70\n", "sensorPosition {} {} {}\n".format(*mounting)]
-        (path / f"replay_{index}.json").write_text(json.dumps({"cfg": profile, "data": data}, indent=4))
+        (path / f"replay_{index}.json").write_text(json.dumps({"cfg": profile, "data": data}))
     return path
 
 

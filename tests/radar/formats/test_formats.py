@@ -28,7 +28,10 @@ from jcas_pipelines.radar.radar_file import RadarFile
 from jcas_pipelines.radar.ti import encode_frame, read_profile
 
 UNIX = 1_700_000_000.0
-WRITERS = lab_files.WRITERS | {"replays": partial(lab_files.replays, per_file=3)}
+WRITERS = lab_files.WRITERS | {
+    "json": partial(lab_files.json_document, indent=1),
+    "replays": partial(lab_files.replays, per_file=3),
+}
 _names = count()
 
 
