@@ -1,8 +1,9 @@
 """Settings that users write: strict models, YAML files and ``KEY=VALUE`` overrides."""
 
+import json
 import re
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -169,3 +170,13 @@ def merge(base: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
         nested = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merge(merged[key], value) if nested else value
     return merged
+
+
+def differences(values: dict[str, Any], defaults: Any, prefix: str = "") -> Iterator[str]:
+    """Each changed value as ``--set`` would write it."""
+    for key, value in values.items():
+        default = defaults.get(key) if isinstance(defaults, dict) else None
+        if isinstance(value, dict):
+            yield from differences(value, default, f"{prefix}{key}.")
+        elif value != default:
+            yield f"{prefix}{key}={value if isinstance(value, str) else json.dumps(value)}"

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from jcas_pipelines.fusion.occupancy.totals import line_totals, zone_totals
+from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.report.floor_charts import paths_chart, site_of
 from jcas_pipelines.report.images import Picture
 from jcas_pipelines.report.names import capture_folder, capture_name
@@ -13,6 +14,7 @@ from jcas_pipelines.report.page import Number, Section, captioned
 from jcas_pipelines.report.replay import replay_html
 from jcas_pipelines.report.table_charts import CHARTS
 from jcas_pipelines.report.text import count, duration, moment
+from jcas_pipelines.settings import differences
 from jcas_pipelines.store.parquet import Stored
 
 Tables = Mapping[str, Stored]
@@ -30,13 +32,16 @@ def capture_section(home: Path, tables: Tables) -> Section:
     """From the tables of one fusion run. Those of the first release have no counts."""
     metrics = tables["fusion_metrics"]
     capture, config = metrics.ids[0], metrics.config
-    times, folder = tables["sidelink_load"].frame(["time"])["time"], capture_folder(home, capture)
+    times = tables["sidelink_load"].frame(["time"])["time"]
+    source = metrics.provenance.get("source") or capture_folder(home, capture)
+    changed = list(differences(config["fusion"], FusionSettings(mode=config["fusion"]["mode"]).model_dump(mode="json")))
     length = duration(times.max() - times.min() + config["period_s"]) if len(times) else "no length"
     text = (
         f"{'A simulated capture' if config['simulated'] else 'A capture'} of {length} from "
         f"{count(len(site_of(metrics).radars), 'radar')}, fused in {config['fusion']['mode']} mode. "
         + ("The true positions are known." if config["has_truth"] else "It has no truth, so its errors are not known.")
-        + (f" It was read from {folder}, and is stored as {capture}." if folder else "")
+        + (f" Its source is {source}, and its id is {capture}." if source else "")
+        + (f" Changed settings: {', '.join(changed)}." if changed else "")
     )
     section = Section(f"Capture {capture_name(home, capture)}", text, markup=replay_html(tables))
     section.numbers = [*_people(tables), *(_accuracy(tables) if config["has_truth"] else [])]
@@ -69,10 +74,8 @@ def _accuracy(tables: Tables) -> list[Number]:
     scores = tables["fusion_metrics"].frame().iloc[0]
     paper = "The fusion paper reports 0.09 to 0.11 m on its own recordings."
     numbers = {
-        "mae_m": Number("Position error along each axis", "{:.3f} m", "Lower", paper),
-        "gospa_m": Number(
-            "Error of the whole scene (GOSPA)", "{:.3f} m", "Lower", "One person missed throughout would add 0.25 m."
-        ),
+        "mae_m": Number("Position error per axis", "{:.3f} m", "Lower", paper),
+        "gospa_m": Number("Scene error (GOSPA)", "{:.3f} m", "Lower", "One person missed throughout would add 0.25 m."),
         "switches": Number("Identity switches", "{:,.0f}", "Lower", "At 0, everybody kept their number."),
     }
     return [
@@ -87,7 +90,7 @@ def _percent(share: float) -> str:
 
 def _warnings(tables: Tables) -> list[str]:
     if "outages" not in tables:
-        return ["This result is from an earlier release. Fuse the capture again for its counts and outages."]
+        return ["This result has no counts or outages. Fuse the capture again to get them."]
     outages = tables["outages"].frame()
     silent = (outages["end_time"] - outages["start_time"]).groupby(outages["radar"]).agg(["sum", "size"])
     named = [
@@ -153,7 +156,7 @@ def _quality(tables: Tables) -> list[pd.DataFrame]:
         frames_dropped="Frames damaged",
         clock="Clock",
     )
-    if "outages" not in tables:
+    if not {"outages", "scores"} <= tables.keys():
         return [radars]
     outages = tables["outages"].frame().assign(seconds=lambda rows: (rows["end_time"] - rows["start_time"]).round(1))
     scores = tables["scores"].frame().replace({"positions": "as it happened", "trajectories": "with hindsight"})

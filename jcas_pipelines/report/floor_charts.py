@@ -66,9 +66,12 @@ def posterior_chart(posteriors: Stored) -> Chart:
     turn = np.linspace(0, 2 * np.pi, 33)
     rims = (directions * np.sqrt(variances.clip(0))[:, None]) @ [np.cos(turn), np.sin(turn)]
     means = rows[["x", "y"]].to_numpy()[..., None]
+    larger = max(1, int(np.ptp(means, axis=0).max() / (30 * rims.max() or np.inf)))  # or a centimetre would be a speck
+    rims *= larger
     low, high = (means + 2 * rims).min(axis=(0, 2)), (means + 2 * rims).max(axis=(0, 2))
     margin = np.maximum(MARGIN_M / 2, (max(high - low) / 2 - (high - low)) / 2)
     title = f"Where people probably are at {rows['time'].iloc[0]:.2f} s: each component of the posterior at 1σ and 2σ"
+    title += f", drawn {larger} times too large" * (larger > 1)
     chart = Chart(title, *zip(low - margin, high + margin, strict=True), AXES)  # type: ignore[call-arg, arg-type]
     for mean, rim, weight in zip(means, rims, rows["weight"] / rows["weight"].max(), strict=True):
         for sigmas in (1, 2):

@@ -12,6 +12,8 @@ TERMS = {
     "accurate, slow, and needs to know the antenna array.",
     "PSK": "Phase-shift keying: the classical constellation with its points evenly spread on a circle.",
     "OFDM": "A signal on many subcarriers at once. Its echo gives a target's range as well as its angle.",
+    "w_r": "The weight of sensing against communication in training, from 0 to 1.",
+    "Bearings": "The directions to people that the link's own echoes give, used beside the radars' detections.",
     "SNR": "The signal-to-noise ratio.",
     "Capture": "One recording of a site's radars.",
     "Track": "The positions that are taken to be one person.",

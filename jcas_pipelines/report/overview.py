@@ -38,6 +38,8 @@ def overview(home: Path, experiments: list[str], captures: list[str]) -> list[Se
             raise InputError(f"{home} has no results of {name!r}. A report without options lists the experiments.")
         if {"validation_metrics", "baselines", "snapshot_sweep"} <= (tables := latest_tables(home, partition)).keys():
             sections.append(experiment_section(tables))
+        else:
+            sections.append(Section(f"Experiment {name}", "It has not been validated, or not beside the baselines."))
     for capture in dict.fromkeys(named or fused["capture"].head(1)):
         tables = latest_tables(home, Partition.of("captures", capture))
         sections.append(capture_section(home, tables))

@@ -33,7 +33,7 @@ def replay_html(tables: Mapping[str, Stored]) -> Markup:
 
     It shows at most ``MAX_VIEWS`` updates from the first to the last, so its size does not grow with the capture.
     """
-    positions, load = tables["positions"], tables["sidelink_load"].frame(["time", "radar", "bytes"])
+    positions, load = tables["positions"], tables["sidelink_load"].frame(["time", "radar", "messages", "bytes"])
     if not len(load):
         return Markup("<p>There is nothing to replay: the capture has no frames.</p>")
     site, period = site_of(positions), positions.config["period_s"]
@@ -127,14 +127,14 @@ class _Radar:
     def __init__(self, radar: Radar, period: float, points: pd.DataFrame, load: pd.DataFrame) -> None:
         self._silence = silence_s(radar, period)
         self._points = _Timeline(points[points["radar"] == radar.name], ["x", "y"])
-        self._load = _Timeline(load[load["radar"] == radar.name], ["bytes"])
+        self._load = _Timeline(load[load["radar"] == radar.name], ["messages", "bytes"])
 
     def state(self, time: float, max_age: float) -> RadarState:
-        """Its rates are those around ``time``, counted in the updates that had a frame of it."""
+        """Its rates are those around ``time``. It sends a message for each frame, unless the mode sends none."""
         window = self._load.between(time - RATE_WINDOW_S / 2, time + RATE_WINDOW_S / 2)
-        times, sent = self._load.times[window], self._load.values[window, 0]
+        times, (messages, sent) = self._load.times[window], self._load.values[window][1:].T
         seconds = (np.ptp(times) if len(times) else 0) or math.inf
         silent = not len(self._load.latest(time, self._silence))
         return RadarState(
-            self._points.latest(time, max_age), len(times[1:]) / seconds, sent[1:].sum() / seconds, silent
+            self._points.latest(time, max_age), messages.clip(1).sum() / seconds, sent.sum() / seconds, silent
         )

@@ -1,7 +1,6 @@
 """The report's sections on one experiment, study, sweep or link, made from stored tables."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -9,9 +8,6 @@ from jcas_pipelines.report.images import Picture
 from jcas_pipelines.report.page import Number, Section, captioned
 from jcas_pipelines.report.text import count, duration
 from jcas_pipelines.store.parquet import Stored
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Tables = Mapping[str, Stored]
 RECEIVERS = {"paper": "the paper's receiver", "unfolded": "this project's unfolded receiver"}
@@ -26,7 +22,7 @@ def experiment_section(tables: Tables) -> Section:
     """What one trained model transmits, how it learned, and how it does beside the classical methods."""
     from jcas_pipelines.report import autoencoder_figures as figures
     from jcas_pipelines.report.baseline_figures import baselines_figure
-    from jcas_pipelines.report.experiment_numbers import experiment_numbers
+    from jcas_pipelines.report.experiment_numbers import departures, experiment_numbers
     from jcas_pipelines.report.ofdm_figures import picture_figure
 
     stored, baselines = tables["validation_metrics"], tables["baselines"].frame()
@@ -38,6 +34,8 @@ def experiment_section(tables: Tables) -> Section:
         f"{receiver}. The channel is simulated, and the seed was {setting['seed']}. The figures are for one snapshot, "
         "on scenes that the training never saw."
     )
+    if changed := departures(setting):
+        text += f" The problem differs from the paper's in {', '.join(changed)}."
     ours = pd.concat([tables["snapshot_sweep"].frame(), metrics])
     plots: dict[str, Picture] = {
         "The trained model beside the classical methods. T is the true number of targets, and bands are 95% "
@@ -69,7 +67,7 @@ def table_one(accuracy: pd.DataFrame) -> pd.DataFrame:
     return accuracy.loc[accuracy["situation"] == "all", columns]
 
 
-def study_figures(tables: Tables) -> dict[str, tuple[str, "Figure"]]:
+def study_figures(tables: Tables) -> dict[str, tuple[str, Picture]]:
     """The caption and figure of each of the fusion paper's experiments, by table."""
     from jcas_pipelines.report import study_figures as figures
 
@@ -78,10 +76,16 @@ def study_figures(tables: Tables) -> dict[str, tuple[str, "Figure"]]:
     histograms = figures.histograms_figure(tables["position_histograms"].frame(), accuracy)
     divergence = figures.divergence_figure(tables["divergence"].frame())
     return {
-        "mode_accuracy": ("Table I: accuracy and sidelink load", figures.accuracy_figure(accuracy)),
-        "study_posteriors": ("Fig. 4: posteriors at three consecutive updates", posteriors),
-        "divergence": ("Fig. 5: divergence from the global posterior", divergence),
-        "position_histograms": ("Fig. 6: where two people are placed", histograms),
+        "mode_accuracy": ("Table I: accuracy with 95% intervals, and sidelink load", figures.accuracy_figure(accuracy)),
+        "study_posteriors": (
+            "Fig. 4: posteriors at consecutive updates, each scaled to its peak. × is the truth",
+            posteriors,
+        ),
+        "divergence": ("Fig. 5: divergence from the global posterior. The end bins hold all beyond them", divergence),
+        "position_histograms": (
+            "Fig. 6: where two people are placed, along the line through them. The truth is dotted",
+            histograms,
+        ),
     }
 
 
@@ -119,14 +123,19 @@ def study_section(tables: Tables) -> Section:
 def sweep_section(name: str, setting: str, metrics: pd.DataFrame, baselines: pd.DataFrame) -> Section:
     """A sweep's curve. The tables join its experiments' validation and baselines, with a column ``setting_value``."""
     from jcas_pipelines.report.autoencoder_figures import sweep_figure
+    from jcas_pipelines.report.experiment_numbers import sweep_numbers
     from jcas_pipelines.report.ofdm_figures import FIXED, trade_off_figure
 
-    plots = {f"Against {setting}": sweep_figure(metrics, setting)}
+    table = sweep_table(setting, metrics)
+    text = f"An autoencoder was trained on a simulated channel for each of {count(len(table), 'value')} of {setting}."
+    caption = "Means over the seeds. p_d is the detection rate and p_f the false-alarm rate; the gains are the beam's."
+    plots: dict[str, Picture] = {f"Against {setting}. Dots are single runs.": sweep_figure(metrics, setting)}
     if baselines.method.isin(FIXED).any():
-        plots = {"Sensing against rate, beside the fixed two-sector beam": trade_off_figure(metrics, baselines)} | plots
-    return Section(
-        f"Sweep {name}", "Simulated; the table has means over the seeds.", [sweep_table(setting, metrics)], plots
-    )
+        plots = {
+            "Sensing against rate, beside the fixed two-sector beam.": trade_off_figure(metrics, baselines)
+        } | plots
+    numbers = sweep_numbers(table.set_index(setting))
+    return Section(f"Sweep {name}", text, [captioned(table, caption)], plots, numbers=numbers)
 
 
 def sweep_table(setting: str, metrics: pd.DataFrame) -> pd.DataFrame:
@@ -142,10 +151,12 @@ def link_section(capture: str, sweep: pd.DataFrame) -> Section:
     from jcas_pipelines.report.joint_figures import joint_figure
 
     text = (
-        f"The first {duration(sweep['seconds'].max())} of the capture were fused again, with the radars' messages "
-        f"sent over the trained model's simulated link in place of a perfect sidelink. {describe_best(sweep)}"
+        f"The radars' messages were sent over the trained model's simulated link, in place of a perfect sidelink, "
+        f"for {duration(sweep['seconds'].max())} from the capture's start."
     )
-    figures: dict[str, Picture] = {"Each fusion mode against the link's settings.": joint_figure(sweep)}
+    figures: dict[str, Picture] = {
+        f"Each mode against the link's SNR and budget. {describe_best(sweep)}": joint_figure(sweep)
+    }
     return Section(f"JCAS sidelink on {capture}", text, figures=figures, numbers=_link_numbers(sweep))
 
 

@@ -30,7 +30,11 @@ def duration(seconds: float) -> str:
 
 def moment(time: float) -> str:
     """A time on a capture's clock."""
-    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M:%S} UTC" if UNIX_S < time < 1e11 else f"{time:.1f} s"
+    return (
+        f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M:%S} UTC"
+        if UNIX_S < time < 1e11
+        else f"{time:.1f}\N{NO-BREAK SPACE}s"
+    )
 
 
 def count(number: float, one: str, several: str = "") -> str:
