@@ -19,7 +19,7 @@ from jcas_pipelines.autoencoder.evaluation.trials import Bench
 from jcas_pipelines.autoencoder.ofdm.arrays import Antennas, field_sines
 from jcas_pipelines.autoencoder.ofdm.channel import Ofdm, OfdmScenes
 from jcas_pipelines.autoencoder.ofdm.metrics import UNITS
-from jcas_pipelines.autoencoder.ofdm.search import Search
+from jcas_pipelines.autoencoder.ofdm.search import Found, Search, within
 from jcas_pipelines.autoencoder.ofdm.settings import REACH_CELLS
 from jcas_pipelines.autoencoder.ofdm.transmitter import FREE_MARGIN_CELLS, fixed_beam, sector_masks
 from jcas_pipelines.autoencoder.ofdm.window import Echoes, Window
@@ -63,7 +63,7 @@ def pursuit(
     found = [
         search(matched.rows(rows), targets) for rows in torch.arange(len(echoes.sent)).split(MAX_VALUES // points + 1)
     ]
-    places, gains, _ = map(torch.cat, zip(*found, strict=True))
+    places, gains, _ = within(Found(*map(torch.cat, zip(*found, strict=True))), window)
     return Sensed(gains.float(), window.coordinates(places))
 
 

@@ -36,7 +36,7 @@ SENDING_PRIORS = (0.1, 1.0, 0.15)  # deviations of log gain, phase (rad) and pos
 SENDING_FLOORS = (1.0, 0.5, 0.3, 0.2, 0.1, 0.05, 0.03, 0.02)  # nulls are taken to be this shallow, in turn
 SENDING_STEPS = 4  # at each floor
 OUTLIER = 8.0  # an echo this far over its expected energy is a larger target, and says no more of the beam
-SAME_ARRAY_NATS = 0.05  # for each echo; another array's phase errors of ±90° cost ten times as much
+SAME_ARRAY_NATS = 3.0  # by which the echoes must prefer another sending array to the receiving one
 
 
 class Sightings(NamedTuple):
@@ -64,11 +64,6 @@ def receiving_array(
         seen = _sightings(window, array, chunks, targets)
         strong = seen.gains > STRONG + 4 * math.sqrt(antennas)
         array, sines = _alternate(window, array, _strongest_streams(seen.vectors[strong]), LATER_TURNS)
-    if sines.std() < MIN_SPREAD * (window.high - window.low)[0]:
-        raise InputError(
-            "The strong echoes come from nearly one direction, which says nothing of the antennas' positions. "
-            "Record targets across the radar sector."
-        )
     known = None if labels is None else labels[seen.scenes[strong]].double().sin()
     stretch, turn = _anchor(window, array, sines, known)
     seen.places[:, 0] = stretch * seen.places[:, 0] + turn
@@ -77,7 +72,7 @@ def receiving_array(
 
 def _sightings(window: Window, array: Antennas, chunks: Sequence[Matched], targets: int) -> Sightings:
     """The targets that an array finds beyond doubt."""
-    search, parts, start = Search(window, array, REACH_CELLS), [], 0
+    search, parts, start = Search(window, array), [], 0
     for matched in chunks:
         found = search(matched, targets)
         counts = (over_level(found, len(array.positions)) > SURE).cumprod(1).sum(1)
@@ -136,7 +131,7 @@ def sent_by_same_array(window: Window, arrays: Arrays, seen: Sightings, beam: Te
     def likelihood(array: Antennas) -> Tensor:
         lit = power(array.response(seen.places[:, 0]) @ beam.to(torch.complex128)).sum(1) + SENDING_FLOORS[-1]
         mean = 1 + lit * spreading * (excess / (lit * spreading)).median() / math.log(2)
-        return -(mean.log() + (excess / mean).clamp(max=OUTLIER)).mean()
+        return -(mean.log() + (excess / mean).clamp(max=OUTLIER)).sum()
 
     return bool(likelihood(arrays.receiving) > likelihood(arrays.sending) - SAME_ARRAY_NATS)
 
@@ -173,6 +168,11 @@ def _alternate(window: Window, array: Antennas, vectors: Tensor, turns: int) -> 
     low, high = (float(bound[0]) for bound in window.bounds(2 * REACH_CELLS))
     for _ in range(turns):
         sines = _peaks(vectors * array.gains.conj(), array.positions, low, high)
+        if sines.std() < MIN_SPREAD * (window.high - window.low)[0]:
+            raise InputError(
+                "The strong echoes come from nearly one direction, which says nothing of the antennas' positions. "
+                "Record targets across the radar sector."
+            )
         steering = array.response(sines)
         amplitudes = (vectors * steering.conj()).sum(1) / power(array.gains).sum()
         weights = 1 / power(vectors - amplitudes[:, None] * steering).mean(1).clamp(min=1)

@@ -1,6 +1,7 @@
 """The OFDM receiver: the off-grid search on an array that it has calibrated itself, and the exact demapper."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,16 +14,20 @@ from jcas_pipelines.autoencoder.channels.sets import chunks
 from jcas_pipelines.autoencoder.classical.modulation import exact_llrs
 from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.autoencoder.ofdm import calibration
-from jcas_pipelines.autoencoder.ofdm.arrays import Arrays, LearnedArrays, phasors
+from jcas_pipelines.autoencoder.ofdm.arrays import Antennas, Arrays, LearnedArrays, phasors
 from jcas_pipelines.autoencoder.ofdm.channel import Ofdm
 from jcas_pipelines.autoencoder.ofdm.metrics import assign
-from jcas_pipelines.autoencoder.ofdm.search import Search, over_level
+from jcas_pipelines.autoencoder.ofdm.search import Search, over_level, within
 from jcas_pipelines.autoencoder.ofdm.settings import options_of, receiver_options_of
 from jcas_pipelines.autoencoder.ofdm.transmitter import OfdmTransmitter, fixed_beam
 from jcas_pipelines.autoencoder.ofdm.window import Echoes, Matched, Window, power
 from jcas_pipelines.autoencoder.receivers.receiver import Receiver, Sensed
 from jcas_pipelines.errors import InputError
 
+ANOTHER_ARRAY = (
+    "These echoes were not sent by the array that received them, so the beam is left uncorrected. "
+    "To calibrate the sending array, send probing_beams."
+)
 PATH_LOSS_EXPONENT = 4
 NEAREST_SHARE = 0.2  # of the farthest range; nearer than that, a faint echo is no less likely
 LOGIT_SCALE, LOGIT_KNEE = 2.0, 4.0  # logits grow as 2·ln(energy), so that targets near the threshold carry the loss
@@ -58,6 +63,7 @@ class OfdmReceiver(Receiver):
         """
         experiment, farthest = self.experiment, self.options.range_m[1]
         found = Search(self.window, self.arrays().receiving)(self.window.match(z), experiment.max_targets)
+        found = within(found, self.window)
         coordinates = self.window.coordinates(found.places)
         nearness = (coordinates.detach()[..., 1].diagonal(dim1=1, dim2=2) / farthest).clamp(NEAREST_SHARE, 1)
         evidence = over_level(found, experiment.antennas) + PATH_LOSS_EXPONENT * nearness.log()
@@ -110,5 +116,7 @@ class OfdmReceiver(Receiver):
         before = Arrays(receiving, self.arrays().sending)
         if self.options.separate_arrays:
             return before
-        same = calibration.sent_by_same_array(self.window, before, seen, beams)
-        return Arrays(receiving, receiving if same else Arrays.ideal(self.experiment.antennas).sending)
+        if calibration.sent_by_same_array(self.window, before, seen, beams):
+            return Arrays(receiving, receiving)
+        warnings.warn(ANOTHER_ARRAY, stacklevel=1)
+        return Arrays(receiving, Antennas.ideal(self.experiment.antennas))

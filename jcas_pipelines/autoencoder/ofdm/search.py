@@ -20,6 +20,7 @@ MAX_STEPS = 30  # two strong targets within one cell need about 20; most scenes 
 MAX_STEP_CELLS = 0.5
 SETTLED = 0.05  # energy, over the noise, that one more step would gain; an error of one deviation costs 0.5
 FIRST_DAMPING, DAMPING_FACTOR = 1e-3, 10.0
+OUTSIDE_CELLS = 0.25  # beyond this from the window, an echo is clutter; the faintest target errs by half of it
 RIDGE = 1e-12  # of a target's own energy, so that two targets in one place can be solved for
 
 
@@ -46,15 +47,13 @@ class Search:
     Args:
         window: where to look.
         array: the array that received the echoes, as far as it is known.
-        margin_cells: how far beyond the window the coarse grid goes.
         on_grid: the oversampling of a grid to keep to, which makes this plain orthogonal matching pursuit.
     """
 
-    def __init__(
-        self, window: Window, array: Antennas, margin_cells: float = 0, on_grid: tuple[float, ...] | None = None
-    ) -> None:
+    def __init__(self, window: Window, array: Antennas, on_grid: tuple[float, ...] | None = None) -> None:
         self.window, self.array, self.steps = window, array, 0 if on_grid else MAX_STEPS
-        self.grid = window.grid(on_grid or OVERSAMPLING, margin_cells)
+        # Clutter just outside must be found where it is, or its sidelobe inside is found first.
+        self.grid = window.grid(on_grid, 0) if on_grid else window.grid(OVERSAMPLING, REACH_CELLS)
 
     def __call__(self, matched: Matched, targets: int) -> Found:
         """Search. The result is differentiable by the echoes and the array, as the exact optimum would be."""
@@ -160,6 +159,18 @@ class Search:
         step = torch.linalg.solve(fit.curvature + torch.diag_embed(diagonal), fit.gradient)
         longest = (step.detach() / cell).abs().amax(1, keepdim=True)
         return (step / (longest / MAX_STEP_CELLS).clamp(min=1)).unflatten(1, (-1, len(self.grid)))
+
+
+def within(found: Found, window: Window) -> Found:
+    """The same with what lies outside the window last and without gain. It was fitted, so it hides nothing inside."""
+    (low, high), targets = window.bounds(OUTSIDE_CELLS), found.gains.shape[1]
+    newest = found.places.diagonal(dim1=1, dim2=2).mT
+    inside = ((low.to(newest) <= newest) & (newest <= high.to(newest))).all(2)
+    order, scenes = (~inside).argsort(stable=True), torch.arange(len(inside), device=inside.device)[:, None]
+    # The answer that first has h targets inside; once those run out, the last one.
+    answers = order.where(inside[scenes, order], targets - 1)
+    places = found.places[scenes[..., None], answers[..., None], order[:, None]]
+    return Found(places, (found.gains * inside)[scenes, order], found.levels[scenes, order])
 
 
 def over_level(found: Found, antennas: int) -> Tensor:
