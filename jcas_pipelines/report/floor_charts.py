@@ -66,7 +66,7 @@ def posterior_chart(posteriors: Stored) -> Chart:
     turn = np.linspace(0, 2 * np.pi, 33)
     rims = (directions * np.sqrt(variances.clip(0))[:, None]) @ [np.cos(turn), np.sin(turn)]
     means = rows[["x", "y"]].to_numpy()[..., None]
-    larger = max(1, int(np.ptp(means, axis=0).max() / (30 * rims.max() or np.inf)))  # or a centimetre would be a speck
+    larger = max(1, int(np.ptp(means, axis=0).max() / (20 * rims.max() or np.inf)))  # or a centimetre would be a speck
     rims *= larger
     low, high = (means + 2 * rims).min(axis=(0, 2)), (means + 2 * rims).max(axis=(0, 2))
     margin = np.maximum(MARGIN_M / 2, (max(high - low) / 2 - (high - low)) / 2)

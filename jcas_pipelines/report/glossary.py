@@ -14,6 +14,7 @@ TERMS = {
     "OFDM": "A signal on many subcarriers at once. Its echo gives a target's range as well as its angle.",
     "w_r": "The weight of sensing against communication in training, from 0 to 1.",
     "Bearings": "The directions to people that the link's own echoes give, used beside the radars' detections.",
+    "NOMP": "Newtonised orthogonal matching pursuit: a classical search that takes targets out of an echo in turn.",
     "SNR": "The signal-to-noise ratio.",
     "Capture": "One recording of a site's radars.",
     "Track": "The positions that are taken to be one person.",

@@ -10,7 +10,15 @@ from jcas_pipelines.report.text import count, duration
 from jcas_pipelines.store.parquet import Stored
 
 Tables = Mapping[str, Stored]
-RECEIVERS = {"paper": "the paper's receiver", "unfolded": "this project's unfolded receiver"}
+RECEIVERS = {
+    "paper": "the paper's receiver",
+    "unfolded": "this project's unfolded receiver",
+    "ofdm": "this project's OFDM receiver",
+}
+METHOD_NOTES = {
+    "narrowband": "T is the true number of targets, and bands are 95% intervals.",
+    "ofdm": "Each name ends in the antenna array that the method was given. Whiskers are 95% intervals.",
+}
 
 
 def history(tables: Tables) -> pd.DataFrame:
@@ -36,10 +44,10 @@ def experiment_section(tables: Tables) -> Section:
     )
     if changed := departures(setting):
         text += f" The problem differs from the paper's in {', '.join(changed)}."
+    note = METHOD_NOTES["ofdm" if setting.get("channel") == "ofdm" else "narrowband"]
     ours = pd.concat([tables["snapshot_sweep"].frame(), metrics])
     plots: dict[str, Picture] = {
-        "The trained model beside the classical methods. T is the true number of targets, and bands are 95% "
-        "intervals.": baselines_figure(baselines, ours),
+        f"The trained model beside the classical methods. {note}": baselines_figure(baselines, ours),
         "The learned constellation: the symbol that is sent for each group of bits.": figures.constellation_figure(
             tables["constellation"].frame()
         ),
