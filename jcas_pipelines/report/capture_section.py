@@ -7,9 +7,10 @@ import pandas as pd
 
 from jcas_pipelines.fusion.occupancy.totals import line_totals, zone_totals
 from jcas_pipelines.fusion.settings import FusionSettings
-from jcas_pipelines.report.floor_charts import paths_chart, site_of
+from jcas_pipelines.report.floor_charts import paths_chart
 from jcas_pipelines.report.images import Picture
 from jcas_pipelines.report.names import capture_folder, capture_name
+from jcas_pipelines.report.origin import heard_in, site_of
 from jcas_pipelines.report.page import Number, Section, captioned
 from jcas_pipelines.report.replay import replay_html
 from jcas_pipelines.report.table_charts import CHARTS
@@ -33,6 +34,7 @@ def capture_section(home: Path, tables: Tables) -> Section:
     metrics = tables["fusion_metrics"]
     capture, config = metrics.ids[0], metrics.config
     times = tables["sidelink_load"].frame(["time"])["time"]
+    name = capture_name(home, capture)
     source = metrics.provenance.get("source") or capture_folder(home, capture)
     changed = list(differences(config["fusion"], FusionSettings(mode=config["fusion"]["mode"]).model_dump(mode="json")))
     length = duration(times.max() - times.min() + config["period_s"]) if len(times) else "no length"
@@ -40,10 +42,11 @@ def capture_section(home: Path, tables: Tables) -> Section:
         f"{'A simulated capture' if config['simulated'] else 'A capture'} of {length} from "
         f"{count(len(site_of(metrics).radars), 'radar')}, fused in {config['fusion']['mode']} mode. "
         + ("The true positions are known." if config["has_truth"] else "It has no truth, so its errors are not known.")
-        + (f" Its source is {source}, and its id is {capture}." if source else "")
+        + (f" Its source is {source}." if source else "")
+        + (f" In the tables it is {capture}." if name != capture else "")
         + (f" Changed settings: {', '.join(changed)}." if changed else "")
     )
-    section = Section(f"Capture {capture_name(home, capture)}", text, markup=replay_html(tables))
+    section = Section(f"Capture {name}", text, markup=replay_html(tables))
     section.numbers = [*_people(tables), *(_accuracy(tables) if config["has_truth"] else [])]
     section.figures, section.warnings = _pictures(tables), _warnings(tables)
     section.tables = [rows for rows in (*_answers(tables), *_quality(tables)) if len(rows)]
@@ -99,6 +102,11 @@ def _warnings(tables: Tables) -> list[str]:
     ]
     named += [f"{len(silent) - len(named)} more for less"] * (len(silent) > len(named))
     warnings = [f"Radars were silent: {'; '.join(named)}."] if named else []
+    if (heard := len(heard_in(tables["positions"]))) < (radars := len(site_of(tables["positions"]).radars)):
+        warnings.append(
+            f"Only {heard} of the {radars} radars bear on these positions. For the whole site, fuse with "
+            "--set viewpoint=server, in any mode but local."
+        )
     if "capture_findings" in tables:
         findings = tables["capture_findings"].frame().query("level in ('warning', 'mended') and subject != 'outages'")
         warnings += list(findings["message"].unique())
@@ -134,7 +142,7 @@ def _answers(tables: Tables) -> list[pd.DataFrame]:
         captioned(lines, "Crossings.", line="Line", left="To the left", right="To the right"),
         captioned(
             _with_moments(tables["people"].frame().round(2)),
-            "People. Speed is the mean while walking.",
+            "People, numbered anew with hindsight. Speed is the mean while walking.",
             track="Track",
             start_time="From",
             end_time="To",

@@ -7,6 +7,7 @@ from jcas_pipelines.fusion.occupancy.counting import CELL_M
 from jcas_pipelines.radar.site import Site
 from jcas_pipelines.report.chart import Chart
 from jcas_pipelines.report.colours import INK, MUTED, colour
+from jcas_pipelines.report.origin import site_of
 from jcas_pipelines.report.room import extent, heading
 from jcas_pipelines.report.sampling import before, sample
 from jcas_pipelines.report.text import duration
@@ -18,11 +19,6 @@ MARGIN_M = 0.5
 SHADES = 8
 POSTERIOR, ZONE, HEAT = "#7b3fbf", "#0b7285", "#e8590c"
 AXES = ("x (m)", "y (m)")
-
-
-def site_of(table: Stored) -> Site:
-    """The site that a capture's table was made for."""
-    return Site.model_validate(table.config["site"])
 
 
 def plan_chart(radars: Stored) -> Chart:

@@ -8,13 +8,12 @@ import pandas as pd
 from markupsafe import Markup
 
 from jcas_pipelines.fusion.occupancy.counting import DIRECTIONS
-from jcas_pipelines.fusion.occupancy.coverage import heard_radars, silence_s
+from jcas_pipelines.fusion.occupancy.coverage import silence_s
 from jcas_pipelines.fusion.paper.mixtures import EMPTY
-from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.fusion.tables import mixtures_of
 from jcas_pipelines.radar.site import Radar, Site
 from jcas_pipelines.report import web
-from jcas_pipelines.report.floor_charts import site_of
+from jcas_pipelines.report.origin import heard_in, site_of
 from jcas_pipelines.report.room import TRACK_COLUMNS, Json, RadarState, embed, layout, view, zone_counts
 from jcas_pipelines.report.sampling import TOLERANCE_S, before
 from jcas_pipelines.report.text import duration
@@ -57,10 +56,7 @@ def replay_html(tables: Mapping[str, Stored]) -> Markup:
         )
         for time, counts in zip(times.tolist(), _counts(site, tables, times), strict=True)
     ]
-    heard = heard_radars(
-        site, FusionSettings(**{key: positions.config["fusion"][key] for key in ("mode", "viewpoint")})
-    )
-    room = layout(site, heard, points[["x", "y"]].dropna().to_numpy(float))
+    room = layout(site, heard_in(positions), points[["x", "y"]].dropna().to_numpy(float))
     content = embed({"layout": room, "views": views, "wait_s": min(step, MAX_WAIT_S)})
     script = f"{web.source(*web.ROOM, 'replay.js')}\nreplay(document.currentScript.parentElement, {content});"
     pace = f", and plays {step / MAX_WAIT_S:,.2g} times as fast" if step > 1.05 * MAX_WAIT_S else ""

@@ -9,7 +9,8 @@ import pandas as pd
 from jcas_pipelines.radar.site import WHOLE_SITE
 from jcas_pipelines.report.chart import Chart
 from jcas_pipelines.report.colours import colour
-from jcas_pipelines.report.floor_charts import MAX_MARKS, site_of
+from jcas_pipelines.report.floor_charts import MAX_MARKS
+from jcas_pipelines.report.origin import site_of
 from jcas_pipelines.report.sampling import sample
 from jcas_pipelines.report.text import UNIX_S, moment
 from jcas_pipelines.store.parquet import Stored
@@ -44,7 +45,9 @@ def points_chart(points: Stored) -> Chart:
         first = rows["time"].ne(rows["time"].shift()) | rows["radar"].ne(rows["radar"].shift())
         return rows[["time", "radar"]].assign(amount=rows["x"].notna(), per=first)
 
-    return _radar_series(points, frames, "Detections in a frame; a line breaks where a radar gave no frame", "mean")
+    return _radar_series(
+        points, frames, "Each radar's detections; a line breaks where it gave no frame", "mean in a frame"
+    )
 
 
 def load_chart(load: Stored) -> Chart:
@@ -74,10 +77,10 @@ def _radar_series(table: Stored, amounts: Callable[[pd.DataFrame], pd.DataFrame]
         sums = own.drop(columns="radar").groupby((own["update"] - first) // width).sum().reindex(range(len(starts)))
         series[name] = (sums["amount"] / sums.get("per", seconds)).to_numpy()
     timed = _Timed(title, [first * period, (last + 1) * period], np.nanmax(list(series.values())), unit)
-    order = [radar.name for radar in site_of(table).radars]
-    for name, values in series.items():
-        timed.chart.keys[name] = colour(order.index(name) if name in order else len(order))
-        timed.chart.line(timed.x(starts * period + seconds / 2), values, timed.chart.keys[name])
+    for index, name in enumerate(dict.fromkeys([*(radar.name for radar in site_of(table).radars), *series])):
+        if name in series:
+            timed.chart.keys[name] = colour(index)
+            timed.chart.line(timed.x(starts * period + seconds / 2), series[name], colour(index))
     return timed.chart
 
 
@@ -85,13 +88,14 @@ def occupancy_chart(occupancy: Stored) -> Chart:
     """Each zone's head count over time, with the time for which it is not known."""
     rows = occupancy.frame()
     zones, title = _first(list(rows["zone"].unique()), "People over time")
-    peaks = rows.groupby("zone")["people"].max().fillna(0)
-    names = [f"{'Whole site' if zone == WHOLE_SITE else zone}, at most {peaks[zone]:.0f}" for zone in zones]
+    peaks = rows.groupby("zone")["people"].max().dropna()
+    most = {zone: f", at most {peak:.0f}" for zone, peak in peaks.items()}
+    names = [("Whole site" if zone == WHOLE_SITE else zone) + most.get(zone, "") for zone in zones]
     timed = _Timed(title, _span(rows), lanes=names[::-1])
     for lane, zone in enumerate(reversed(zones)):
         own = rows[rows["zone"] == zone]
         known, unknown = own[own["people"] > 0], own[own["people"].isna()]
-        heights = 0.65 * known["people"].to_numpy(float) / max(peaks.max(), 1)
+        heights = 0.65 * known["people"].to_numpy(float) / max([1, *peaks])
         timed.chart.boxes(_ends(timed, known), [lane, lane + heights], colour(0))
         timed.chart.boxes(_ends(timed, unknown), [lane, lane + 0.65], UNKNOWN)
     timed.chart.keys |= {"not known: the radars did not see enough": UNKNOWN} if rows["people"].isna().any() else {}
