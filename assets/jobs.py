@@ -19,6 +19,7 @@ def _job(name: str, description: str, *groups: str) -> Any:
 
 fuse_capture = _job("fuse_capture", "One capture, from its files to positions and metrics.", "fusion")
 train_experiment = _job("train_experiment", "One experiment: dataset, three stages, validation.", "autoencoder")
+evaluate_model = _job("evaluate_model", "One trained model and the baselines, along any setting.", "evaluation")
 study_capture = _job("study_capture", "The fusion paper's experiments on one capture.", "fusion", "fusion_studies")
 joint = _job("joint", "One capture fused over one trained model's link, at several SNRs and budgets.", "joint")
 nightly = _job(
@@ -54,4 +55,4 @@ def record_capture() -> None:
     record()
 
 
-JOBS = [fuse_capture, train_experiment, study_capture, joint, nightly, record_capture]
+JOBS = [fuse_capture, train_experiment, evaluate_model, study_capture, joint, nightly, record_capture]

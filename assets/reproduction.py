@@ -59,7 +59,7 @@ def seed_of(night: str) -> int:
 @dg.asset(io_manager_key=STORE, deps=MADE_BY_ITS_RUNS, **NIGHT)
 def nightly_runs(context: dg.AssetExecutionContext, config: NightConfig, store: Store) -> dg.Output:
     """One row per run that the night starts, one a core: each experiment that a claim needs, and the fusion study."""
-    from jcas_pipelines.autoencoder.claims import EXPERIMENTS
+    from jcas_pipelines.autoencoder.claims import AWAY_FROM_TRAINING, EXPERIMENTS
 
     seed, tasks = seed_of(context.partition_key), {}
     for preset in EXPERIMENTS if config.presets is None else config.presets:
@@ -69,6 +69,10 @@ def nightly_runs(context: dg.AssetExecutionContext, config: NightConfig, store: 
     tasks[config.scene] = Task(study, Partition.of("captures", config.scene), "mode_accuracy")
     with FileLock(home() / ".nightly.lock"):  # all nights train under the same ids
         run_all(list(tasks.values()), reporter())
+        if "best" in tasks and tasks["best"].run_id:
+            best = tasks["best"].partition
+            tasks["best, evaluated"] = Task(["evaluate", *best.ids, *AWAY_FROM_TRAINING], best, "curves")
+            run_all([tasks["best, evaluated"]], reporter())
     rows = pd.DataFrame(
         [
             (t.partition.line, preset, t.partition.ids[0], seed, t.run_id, t.seconds, t.error)
@@ -109,13 +113,13 @@ def claims(
     night = Night(home(), nightly_runs)
     found = []
     if night.experiments:
-        tables = map(night.joined, ("validation_metrics", "snapshot_sweep", "history", "baselines"))
-        found += autoencoder_claims(*tables)
+        tables = map(night.joined, ("validation_metrics", "snapshot_sweep", "baselines"))
+        found += autoencoder_claims(pd.concat(tables), night.joined("history"), night.curves)
     if night.study:
         study = Experiments(**{field: night.study[name].frame() for name, field in STUDIES.items()})
         found += fusion_claims(study, robustness)
     rows = judge(found, earlier_claims(home(), context.partition_key))
-    return output(store.write(context, rows), claims=rows[["claim", "published", "ours", "verdict", "change"]])
+    return output(store.write(context, rows), claims=rows[["claim", "published", "ours", "verdict", "change", "cause"]])
 
 
 @dg.asset(io_manager_key=STORE, check_specs=CHECKS, **NIGHT)

@@ -16,3 +16,4 @@ class Claim:
     high: float
     holds: bool
     guarded: bool  # we are known to reproduce it, so a night on which it does not hold fails
+    cause: str = ""  # why it does not hold, where that is known

@@ -13,7 +13,7 @@ from jcas_pipelines.deployment import BROKER
 _ROOT = str(Path(__file__).resolve().parent.parent)
 sys.path.insert(0, _ROOT)
 try:
-    from assets import answers, autoencoder, capture, fusion, inbox, jobs, joint, reproduction, studies
+    from assets import answers, autoencoder, capture, evaluation, fusion, inbox, jobs, joint, reproduction, studies
     from resources.models import AutoencoderModel, FusionModel
     from resources.readers import ReplayReader, SerialReader
     from resources.sidelink import Sidelink
@@ -36,7 +36,9 @@ def build_definitions(**overrides: Any) -> dg.Definitions:
     if unknown := overrides.keys() - resources.keys():
         raise TypeError(f"there is no resource {min(unknown)!r}; choose from {', '.join(resources)}")
     return dg.Definitions(
-        assets=dg.load_assets_from_modules([autoencoder, capture, fusion, answers, studies, joint, reproduction]),
+        assets=dg.load_assets_from_modules(
+            [autoencoder, evaluation, capture, fusion, answers, studies, joint, reproduction]
+        ),
         jobs=jobs.JOBS,
         schedules=[jobs.nightly_reproduction],
         sensors=[inbox.capture_inbox],

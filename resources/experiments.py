@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from jcas_pipelines.autoencoder.experiment import Experiment
+from jcas_pipelines.autoencoder.plugins import own_names, resolve
 from jcas_pipelines.autoencoder.presets import locate, nested, preset_names, resolve_experiment
 from jcas_pipelines.autoencoder.sweeps import resolve_sweep, sweep_names
 from jcas_pipelines.errors import InputError
@@ -115,14 +116,24 @@ def stored_model(model: Path) -> Stored | None:
     return None if model.exists() else latest(home(), Partition.of("experiments", str(model)), "stage_3")
 
 
-def adopt_model(model: Path) -> str:
-    """The id of the experiment that holds a model: a stored one by name, or else a model's folder, copied in."""
+def adopt_model(model: Path, trust: bool = False) -> str:
+    """The id of the experiment that holds a model: a stored one by name, or else a model's folder, copied in.
+
+    The store's experiments are trusted, so a folder that names code of its own is refused unless ``trust`` is given.
+    """
     if stored_model(model) is not None:
         return safe_id(str(model))
     from jcas_pipelines.autoencoder.model import MODEL_FILE, load
+    from jcas_pipelines.autoencoder.training.checkpoint import Checkpoint
 
-    experiment = load(model).experiment  # refuses a folder that names code to run
     file, origin = model if model.is_file() else model / MODEL_FILE, str(model.resolve())
+    experiment = Checkpoint.read(file).experiment
+    if not trust and (own := own_names(experiment)):
+        raise InputError(
+            f"{model}: this model runs {' and '.join(own.values())}, and loading never imports code. "
+            "Name the stored experiment that trained it, or give jcas evaluate the option --trust."
+        )
+    load(file, resolve("receiver", experiment.receiver))  # weights that do not fit are refused before they are stored
     experiment_id = register_experiment(f"model-{model.resolve().name}", origin, experiment, origin)
     result = Result(home(), Partition.of("experiments", experiment_id), run_id=f"import-{uuid.uuid4()}")
     config, content = {"experiment": experiment.model_dump(mode="json")}, hash_files([file])

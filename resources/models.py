@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from jcas_pipelines.autoencoder.experiment import STAGES, Experiment
-from jcas_pipelines.autoencoder.plugins import BUILT_IN, resolve
+from jcas_pipelines.autoencoder.plugins import BUILT_IN, own_names, resolve
 from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.home import home
 from jcas_pipelines.progress import Progress
@@ -40,11 +40,10 @@ class AutoencoderModel(StrictResource):
     def own_code(self, experiment: Experiment) -> dict[str, str]:
         """For the provenance: hashes of a user's own receiver and channel. Edited code never resumes an old run."""
         hashes = {}
-        for role, names in BUILT_IN.items():
-            if (name := getattr(experiment, role)) not in names:
-                resolve(role, name)
-                if file := getattr(sys.modules.get(name.partition(":")[0]), "__file__", None):
-                    hashes[f"{role}_hash"] = hash_files([Path(file)])
+        for role, name in own_names(experiment).items():
+            resolve(role, name)
+            if file := getattr(sys.modules.get(name.partition(":")[0]), "__file__", None):
+                hashes[f"{role}_hash"] = hash_files([Path(file)])
         return hashes
 
     def train(self, stage: int, previous: Stored, progress: Progress) -> tuple[pd.DataFrame, dict[str, bytes]]:

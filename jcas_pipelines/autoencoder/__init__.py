@@ -8,8 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from jcas_pipelines.autoencoder.channels.channel import Channel as Channel
+    from jcas_pipelines.autoencoder.channels.channel import Links as Links
+    from jcas_pipelines.autoencoder.channels.channel import Scenes as Scenes
     from jcas_pipelines.autoencoder.channels.channel import Signal as Signal
+    from jcas_pipelines.autoencoder.channels.draws import Draws as Draws
     from jcas_pipelines.autoencoder.channels.narrowband import Narrowband as Narrowband
+    from jcas_pipelines.autoencoder.channels.narrowband import NarrowbandLinks as NarrowbandLinks
+    from jcas_pipelines.autoencoder.channels.narrowband import NarrowbandScenes as NarrowbandScenes
+    from jcas_pipelines.autoencoder.evaluation.curves import evaluate as evaluate
     from jcas_pipelines.autoencoder.evaluation.validation import snapshot_sweep as snapshot_sweep
     from jcas_pipelines.autoencoder.evaluation.validation import validate as validate
     from jcas_pipelines.autoencoder.experiment import Experiment as Experiment
@@ -25,8 +31,14 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "Channel": "channels.channel",
+    "Draws": "channels.draws",
+    "Links": "channels.channel",
+    "Scenes": "channels.channel",
     "Narrowband": "channels.narrowband",
+    "NarrowbandLinks": "channels.narrowband",
+    "NarrowbandScenes": "channels.narrowband",
     "Signal": "channels.channel",
+    "evaluate": "evaluation.curves",
     "Experiment": "experiment",
     "Model": "model",
     "load": "model",

@@ -3,9 +3,12 @@
 import pkgutil
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jcas_pipelines.errors import InputError
+
+if TYPE_CHECKING:
+    from jcas_pipelines.autoencoder.experiment import Experiment
 
 BUILT_IN = {
     "receiver": {
@@ -28,6 +31,11 @@ def check_name(role: str, name: str) -> str:
     if name not in BUILT_IN[role] and not all(part.isidentifier() for part in (*module.split("."), attribute)):
         raise ValueError(f"must be {', '.join(BUILT_IN[role])}, or module:callable for a {role} of your own")
     return name
+
+
+def own_names(experiment: "Experiment") -> dict[str, str]:
+    """The receiver and the channel, by role, as far as they are a user's own."""
+    return {role: name for role, names in BUILT_IN.items() if (name := getattr(experiment, role)) not in names}
 
 
 def built_in(path: str) -> Any:

@@ -5,8 +5,9 @@ from importlib import import_module
 import typer
 
 COMMANDS = (
-    "demo", "train", "sweep", "fuse", "score", "study", "joint", "decode", "calibrate", "simulate", "record", "emulate",
-    "live", "node", "sql", "report", "export", "verify", "prune", "reproduce", "dev", "worker",
+    "demo", "train", "sweep", "evaluate", "compare", "fuse", "score", "study", "joint", "decode", "calibrate",
+    "simulate", "record", "emulate", "live", "node", "sql", "report", "export", "verify", "prune", "reproduce", "dev",
+    "worker",
 )  # fmt: skip
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

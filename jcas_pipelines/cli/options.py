@@ -11,4 +11,7 @@ Capture = Annotated[
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. It can be repeated.")
 ]
+Paper = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Also write each panel as PDF, and each table as CSV and LaTeX.")
+]
 Page = Annotated[Path | None, typer.Option("--out", metavar="FILE.html", help="[default: in JCAS_HOME/reports]")]

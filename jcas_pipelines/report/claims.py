@@ -31,7 +31,7 @@ def claim_sections(night: str, claims: pd.DataFrame, earlier: pd.DataFrame) -> l
     for source, rows in claims.groupby("source", sort=False):
         table = pd.DataFrame(
             {
-                "claim": rows["statement"],
+                "claim": (rows["statement"] + ". " + rows["cause"].fillna("")).str.strip(),
                 "published": rows["published"],
                 "ours": rows["ours"],
                 "95% interval": [_interval(low, high) for low, high in zip(rows["low"], rows["high"], strict=True)],

@@ -5,8 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from jcas_pipelines.report.claims import claim_sections
+from jcas_pipelines.report.model_sections import joined
 from jcas_pipelines.report.page import Section
-from jcas_pipelines.report.sections import Tables, experiment_section, history, study_section
+from jcas_pipelines.report.sections import Tables, experiment_section, study_section
 from jcas_pipelines.store.catalogue import query
 from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.results import computed_by
@@ -26,18 +27,19 @@ class Night:
     def __init__(self, home: Path, runs: pd.DataFrame) -> None:
         self.experiments: dict[str, Tables] = {}
         self.study: Tables = {}
+        self.curves = pd.DataFrame()  # of ``best``, away from its training
         for run in runs.dropna(subset="run_id").itertuples():
             if tables := computed_by(home, Partition.of(run.line, run.id), run.run_id):
-                if run.line == "experiments":
+                if "curves" in tables:
+                    self.curves = tables["curves"].frame()
+                elif run.line == "experiments":
                     self.experiments[run.preset] = tables
                 else:
                     self.study = tables
 
     def joined(self, table: str, presets: list[str] | None = None) -> pd.DataFrame:
         """A table, or the ``history`` of all stages, of the experiments, with their presets as ``experiment``."""
-        chosen = {preset: self.experiments[preset] for preset in presets or self.experiments}
-        frames = {p: history(tables) if table == "history" else tables[table].frame() for p, tables in chosen.items()}
-        return pd.concat([rows.assign(experiment=preset) for preset, rows in frames.items()], ignore_index=True)
+        return joined({preset: self.experiments[preset] for preset in presets or self.experiments}, table)
 
 
 def earlier_claims(home: Path, night: str) -> pd.DataFrame:
@@ -59,7 +61,13 @@ def night_sections(
     ]
     sections += claim_sections(name, claims, earlier_claims(home, name))
     if figures := _autoencoder_figures(night):
-        sections.append(Section("Autoencoder experiments", "The experiments of Muth and Schmalen.", figures=figures))
+        sections.append(
+            Section(
+                "Autoencoder experiments",
+                "The experiments of Muth and Schmalen, by their own protocol.",
+                figures=figures,
+            )
+        )
     sections += [
         experiment_section(night.experiments[p]) for p in ("paper", "best", "ofdm-impaired") if p in night.experiments
     ]
@@ -70,6 +78,7 @@ def night_sections(
 
 def _autoencoder_figures(night: Night) -> dict:
     from jcas_pipelines.report.autoencoder_figures import false_alarm_figure, snapshot_figure
+    from jcas_pipelines.report.curve_figures import curves_figure
 
     def present(*presets: str) -> list[str]:
         return [preset for preset in presets if preset in night.experiments]
@@ -77,12 +86,18 @@ def _autoencoder_figures(night: Night) -> dict:
     figures = {}
     if one := present("single"):
         sweep, baselines = night.joined("snapshot_sweep", one), night.joined("baselines", one)
-        figures["Fig. 2: one target, against the number of snapshots"] = snapshot_figure(sweep, baselines)
-    if encodings := present("single", "single-one-hot", "single-one-hot-mended"):
+        figures["Fig. 2: one target, against the number of snapshots"] = snapshot_figure(
+            sweep, baselines, "_published_sweep"
+        )
+    if encodings := present("single", "single-one-hot"):
         figures["Fig. 3: false alarms in training, by encoding"] = false_alarm_figure(
             night.joined("history", encodings)
         )
     if methods := present("paper", "paper-sort-all", "paper-sort-input", "paper-set-none"):
         sweep, baselines = night.joined("snapshot_sweep", methods), night.joined("baselines", methods[:1])
-        figures["Fig. 4: three targets, by set method"] = snapshot_figure(sweep, baselines)
+        figures["Fig. 4: three targets, by set method"] = snapshot_figure(sweep, baselines, "_published_sweep")
+    if len(night.curves):
+        figures["The best preset and maximum likelihood, with the thresholds of 20 dB"] = curves_figure(
+            night.curves, ["p_d", "p_f"]
+        )
     return figures

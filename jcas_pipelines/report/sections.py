@@ -1,4 +1,4 @@
-"""The report's sections on one experiment, study, sweep or link, made from stored tables."""
+"""The report's sections on one experiment, study or link, made from stored tables."""
 
 from collections.abc import Mapping
 
@@ -126,31 +126,6 @@ def study_section(tables: Tables) -> Section:
         binary_kbps="in binary",
     )
     return Section("Fusion experiments", text, [table], dict(study_figures(tables).values()), numbers=numbers)
-
-
-def sweep_section(name: str, setting: str, metrics: pd.DataFrame, baselines: pd.DataFrame) -> Section:
-    """A sweep's curve. The tables join its experiments' validation and baselines, with a column ``setting_value``."""
-    from jcas_pipelines.report.autoencoder_figures import sweep_figure
-    from jcas_pipelines.report.experiment_numbers import sweep_numbers
-    from jcas_pipelines.report.ofdm_figures import FIXED, trade_off_figure
-
-    table = sweep_table(setting, metrics)
-    text = f"An autoencoder was trained on a simulated channel for each of {count(len(table), 'value')} of {setting}."
-    caption = "Means over the seeds. p_d is the detection rate and p_f the false-alarm rate; the gains are the beam's."
-    plots: dict[str, Picture] = {f"Against {setting}. Dots are single runs.": sweep_figure(metrics, setting)}
-    if baselines.method.isin(FIXED).any():
-        plots = {
-            "Sensing against rate, beside the fixed two-sector beam.": trade_off_figure(metrics, baselines)
-        } | plots
-    numbers = sweep_numbers(table.set_index(setting))
-    return Section(f"Sweep {name}", text, [captioned(table, caption)], plots, numbers=numbers)
-
-
-def sweep_table(setting: str, metrics: pd.DataFrame) -> pd.DataFrame:
-    """The main metrics at each value of the swept setting."""
-    wide = metrics.pivot_table("value", "setting_value", "metric", sort=False).rename_axis(index=setting, columns=None)
-    shown = ["bmi_bits", "p_d", "p_f", "rmse_rad", "gospa_rad", "gospa_m", "kurtosis", "comm_gain_db", "radar_gain_db"]
-    return wide.filter(shown).reset_index()
 
 
 def link_section(capture: str, sweep: pd.DataFrame) -> Section:

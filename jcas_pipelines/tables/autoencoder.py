@@ -10,6 +10,7 @@ _METRIC = (
     *columns("value", "DOUBLE", "on fresh scenes"),
     *INTERVAL,
 )
+_METHOD = columns("method", "VARCHAR", "`model`, or a classical method as in `baselines`")
 _HISTORY = (
     *columns("stage epoch step", "INTEGER", "where in the training"),
     *columns("loss", "DOUBLE", "the stage's loss"),
@@ -59,6 +60,29 @@ TABLES = (
             *columns("angle_deg", "DOUBLE", "from broadside"),
             *columns("gain_db", "DOUBLE", "over one antenna"),
             *columns("sector", "VARCHAR", "`radar`, `comm` or empty"),
+        ),
+    ),
+    Table(
+        "curves",
+        "experiments",
+        "One metric of one method at one value of a setting, without training again.",
+        (
+            *columns("setting", "VARCHAR", "what is varied; empty for the channel as it was given"),
+            *columns("level", "VARCHAR", "its value"),
+            *columns("setting_value", "DOUBLE", "the level, where it is a number"),
+            *_METHOD,
+            *_METRIC,
+        ),
+    ),
+    Table(
+        "roc",
+        "experiments",
+        "One method at one threshold, on the channel as it was given.",
+        (
+            *_METHOD,
+            *_SNAPSHOTS,
+            *columns("p_f p_f_low p_f_high", "DOUBLE", "the false-alarm rate, and its 95% interval"),
+            *columns("p_d p_d_low p_d_high", "DOUBLE", "the detection rate, and its 95% interval"),
         ),
     ),
 )

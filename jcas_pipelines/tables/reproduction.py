@@ -48,6 +48,7 @@ TABLES = (
             *columns("holds", "BOOLEAN", "whether our figure meets the rule"),
             *columns("verdict", "VARCHAR", "`reproduced`, `not reproduced` or `regressed`"),
             *columns("change", "DOUBLE", "ours, less ours of the night before"),
+            *columns("cause", "VARCHAR", "why it does not hold, where that is known"),
         ),
     ),
     Table(

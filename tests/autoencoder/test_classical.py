@@ -170,7 +170,7 @@ def test_baselines_hold_the_false_alarm_rate_and_their_known_order(tmp_path):
     assert ((table.low <= table.value) & (table.value <= table.high)).all()
     figure = baselines_figure(table, table[table.method == "maximum_likelihood"].drop(columns="method"))
     figure.savefig(tmp_path / "figure.png", dpi=30)
-    assert len(figure.legends[0].texts) == 11
+    assert len(figure.legends[0].texts) == 13
 
 
 @pytest.mark.parametrize(

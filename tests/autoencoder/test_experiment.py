@@ -34,6 +34,9 @@ def test_a_file_changes_its_base_and_overrides_and_seed_come_last(tmp_path):
         ("antennas: 3", "cannot resolve 3 targets"),
         ("radar_sector_deg: [20, -20]", "from < to"),
         ("comm_snr_db: .nan", "comm_snr_db"),
+        ("radar_snr_db: [30, 0]", "a range of them"),
+        ("channel: rayleigh", "module:callable"),
+        ("channel_options: {swerling: 1}", "takes no channel_options"),
         ("antenas: 8", "antenas"),
         ("training: {radar_weight: 1.5}", "radar_weight"),
         ("training: {batch_size: 1000000, snapshots: [64]}", "lower training.batch_size"),
@@ -66,6 +69,18 @@ def test_a_sweep_is_every_value_with_every_seed(tmp_path):
     points = resolve_sweep(tmp_path / "s.yaml", {"antennas": 8}).points
     found = [(value, each.array.gain_db, each.seed, each.antennas) for value, each in points]
     assert found == [(0, 0, 4, 8), (0, 0, 5, 8), (1.5, 1.5, 4, 8), (1.5, 1.5, 5, 8)]
+
+
+def test_a_sweep_over_several_settings_is_every_combination(tmp_path):
+    (tmp_path / "s.yaml").write_text("settings: {antennas: [8, 12], radar_snr_db: [0, [0, 30]]}")
+    sweep = resolve_sweep(tmp_path / "s.yaml")
+    assert [(each.antennas, each.radar_snr_db) for each in sweep.experiments] == [
+        (8, 0),
+        (8, (0, 30)),
+        (12, 0),
+        (12, (0, 30)),
+    ]
+    assert (sweep.setting, sweep.series[1]) == ("antennas", "radar_snr_db = [0,30]")
 
 
 def test_dotted_keys_mean_the_same_in_files_and_overrides(tmp_path):

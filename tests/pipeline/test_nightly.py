@@ -26,7 +26,9 @@ def test_a_night_on_which_claims_regress_is_stored_reported_and_red(tiny, scratc
     claims = query(home, "FROM claims WHERE night = '2026-05-06'").set_index("claim")
     assert claims.verdict["paper-p-d"] == "regressed"
     assert {"Muth and Schmalen", "Savazzi et al."} <= set(claims.source)
-    trained = query(home, "FROM validation_metrics JOIN provenance USING (result) WHERE metric = 'p_d' LIMIT 1").iloc[0]
+    trained = query(
+        home, "FROM validation_metrics JOIN provenance USING (result) WHERE metric = 'p_d_published' LIMIT 1"
+    ).iloc[0]
     assert (trained.seed, trained.value) == (seed_of("2026-05-06"), claims.ours["paper-p-d"])
     assert "regressed" in (home / "reports" / "2026-05-06.html").read_text("utf-8")
     assert overview(home, [], [])[0].title == "Summary"

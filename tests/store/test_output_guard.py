@@ -50,6 +50,8 @@ def run(command):
         "joint cap --model M --out M/model.safetensors",
         "train quick --seed 1 --out M",
         "train quick --out model.pt",
+        "evaluate M --out M/experiment.yaml",
+        "compare quick --paper loose.csv",
         "simulate --out capture.csv",
         "export all.csv",
     ],

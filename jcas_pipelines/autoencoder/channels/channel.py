@@ -66,6 +66,10 @@ class Channel(Generic[S, L]):
     what it returns: that is what makes a seed repeat and a killed run resume. Methods run in several threads at once.
     """
 
+    # The setting and its values along which ``evaluate`` draws sensing, and the link, unless it is given others.
+    sensing_axis: tuple[str, tuple[float, ...]] = "radar_snr_db", (-10, -5, 0, 5, 10, 20, 30, 40)
+    link_axis: tuple[str, tuple[float, ...]] = "comm_snr_db", (-5, 0, 5, 10, 15, 20, 25, 30)
+
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.array = experiment, AntennaArray.of(experiment)
 

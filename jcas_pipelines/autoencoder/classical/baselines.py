@@ -48,10 +48,7 @@ def baselines(model: "Model", progress: Progress = silent, scenes: int | None = 
             )
             if method in TOLD:
                 results.append((f"{method}_told", bench.told(trial)))
-        # References decompose a matrix for each scene, which costs more than a search.
-        results += channel.references(
-            model, snapshots, scenes or max(size // 4, min(size, model.experiment.least_scenes))
-        )
+        results += channel.references(model, snapshots, scenes or reference_scenes(model.experiment, size))
     results += link_baselines(Bench(channel, model.signal))
     tables = [table.assign(method=method) for method, table in results]
     return pd.concat(tables, ignore_index=True)[["method", *COLUMNS]]
@@ -68,6 +65,11 @@ def link_baselines(bench: Bench) -> Iterator[tuple[str, pd.DataFrame]]:
     for method, points in (("psk", psk), ("qam", qam)):
         signal = Signal(points(bench.channel.experiment.messages), bench.signal.beam)
         yield method, replace(bench, signal=signal).link(exact_demapper)
+
+
+def reference_scenes(experiment: Experiment, searched: int) -> int:
+    """Fewer than are ``searched``, because references decompose a matrix for each scene."""
+    return max(searched // 4, min(searched, experiment.least_scenes))
 
 
 def baseline_scenes(experiment: Experiment, snapshots: int) -> int:

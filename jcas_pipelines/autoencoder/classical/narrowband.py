@@ -56,7 +56,7 @@ def references(channel: Channel, model: "Model", snapshots: int, scenes: int) ->
     bench = Bench(channel, model.signal, snapshots, scenes)
     yield "power_detector", _power_detector(bench)
     yield from _subspace_methods(bench)
-    if model.experiment.as_published:
+    if channel.experiment.as_published:
         chunks = published.spaced_echoes(bench, published.SWEEP)
         yield from _on_the_same_targets(bench, model, chunks, model.threshold(1), f"_{published.SWEEP.suffix}")
     validation = fixed_scenes(channel, "validation", snapshots, scenes)

@@ -94,9 +94,11 @@ class Bench:
         held, block = experiment.link.coherence_symbols, min(experiment.evaluation.block_symbols, len(wrong))
         failed = wrong[: len(wrong) // block * block].reshape(-1, block).any(1)
         symbols, blocks_held = _sums(np.ones(len(wrong)), held), math.ceil(held / block)
+        # A demapper that is too sure of itself can lose more than all its bits, but no rate is below 0.
+        bmi, low, high = np.maximum(metrics.ratio(_sums(experiment.bits - losses, held), symbols), 0).tolist()
         return self.table(
             {
-                "bmi_bits": metrics.ratio(_sums(experiment.bits - losses, held), symbols),
+                "bmi_bits": (bmi, low, high),
                 "ber": metrics.rate(_sums(wrong, held), experiment.bits * symbols),
                 "bler": metrics.rate(_sums(failed, blocks_held), _sums(np.ones(len(failed)), blocks_held)),
             }

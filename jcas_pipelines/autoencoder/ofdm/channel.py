@@ -50,6 +50,9 @@ class OfdmLinks(Links):
 class Ofdm(Channel[OfdmScenes, OfdmLinks]):
     """Path loss sets every SNR. With ``arrays`` it has those in place of the experiment's."""
 
+    sensing_axis = "channel_options.cross_section_dbsm", (-30, -20, -10, 0, 10, 30)
+    link_axis = "channel_options.power_w", (0.001, 0.01, 0.1, 1, 10)
+
     def __init__(self, experiment: Experiment, arrays: Arrays | None = None) -> None:
         super().__init__(experiment)
         self.options = options_of(experiment)

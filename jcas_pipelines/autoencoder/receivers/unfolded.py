@@ -22,6 +22,10 @@ from jcas_pipelines.autoencoder.receivers.receiver import Lesson, Receiver, Sens
 from jcas_pipelines.autoencoder.transmitters.direct import DirectTransmitter
 from jcas_pipelines.settings import Settings, validate
 
+COUPLING_DECAY = (
+    0.01  # keeps the manifold from drifting outside the sector, where no target teaches it and clutter lies
+)
+
 
 class UnfoldedOptions(Settings):
     """The ``receiver_options`` of the unfolded receiver."""
@@ -116,6 +120,8 @@ class UnfoldedReceiver(Receiver):
     def practise(self, z: Tensor, beam: Tensor, scenes: Scenes, detect: bool, estimate: bool) -> Lesson:
         """Add the echoes' negative log-likelihood at the true angles, which teaches the manifold and nothing else."""
         truth, samples = (z.detach(), self.array(), scenes.angles, scenes.present), z[0].numel()
-        # Where the noise power is unknown, the log-likelihood is that of the misfit's logarithm.
-        penalty = -log_likelihood(*truth) / samples if self.rayleigh else (fit_at(*truth)[1] / samples).log1p()
+        if self.rayleigh:
+            penalty = -log_likelihood(*truth) / samples
+        else:  # where the noise power is unknown, the log-likelihood is that of the misfit's logarithm
+            penalty = (fit_at(*truth)[1] / samples).log1p() + COUPLING_DECAY * self.array.coupling.square().sum()
         return super().practise(z, beam, scenes, detect, estimate)._replace(penalty=penalty.mean())

@@ -27,4 +27,6 @@ def reproduce(
         if finished_results(home(), partition) != before:  # a red night is stored too
             claims = latest_tables(home(), partition)["claims"]
             terminal.print_table(claims.frame(["claim", "published", "ours", "low", "high", "verdict", "change"]))
+            for row in claims.frame().query("cause > ''").itertuples():
+                typer.echo(f"{row.claim}: {row.cause}")
             typer.echo(f"Report: {home() / 'reports' / partition.ids[0]}.html")

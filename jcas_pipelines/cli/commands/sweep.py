@@ -1,10 +1,10 @@
-"""``jcas sweep``: one setting at several values and seeds."""
+"""``jcas sweep``: settings at several values and seeds."""
 
 from typing import Annotated
 
 import typer
 
-from jcas_pipelines.cli.options import Overrides, Page
+from jcas_pipelines.cli.options import Overrides, Page, Paper
 
 
 def sweep(
@@ -12,6 +12,7 @@ def sweep(
     overrides: Overrides = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Experiments at a time. [default: one a core]")] = None,
     out: Page = None,
+    paper: Paper = None,
 ) -> None:
     """Train each point of a sweep as an experiment, and write a page with the curve. Finished points are kept."""
     from jcas_pipelines.autoencoder.sweeps import resolve_sweep
@@ -19,33 +20,28 @@ def sweep(
 
     plan = resolve_sweep(source, parse_overrides(overrides or []))
 
-    import pandas as pd
-
     from jcas_pipelines.cli import terminal
+    from jcas_pipelines.cli.exhibits import check_outputs, show
     from jcas_pipelines.errors import RunError
     from jcas_pipelines.home import home
-    from jcas_pipelines.output_guard import PAGE, check_output
-    from jcas_pipelines.report.page import write_page
-    from jcas_pipelines.report.sections import sweep_section
-    from jcas_pipelines.store.layout import safe_id
+    from jcas_pipelines.report.model_sections import sweep_exhibits
     from jcas_pipelines.store.results import latest_tables
     from resources.experiments import register_experiment
     from resources.workers import Task, run_all
 
-    check_output(out, PAGE)
+    check_outputs(out, paper)
     ids = [register_experiment(each.name, f"sweep {each.digest}", each) for each in plan.experiments]
     tasks = list(map(Task.training, ids, plan.experiments))
     with terminal.progress_bar() as progress:
         run_all(tasks, progress, workers)
     if failed := [f"{task.partition.ids[0]}: {task.error}" for task in tasks if task.error]:
         raise RunError(f"{len(failed)} of {len(tasks)} experiments failed; the others are stored. {failed[0]}")
-    results = [latest_tables(home(), task.partition) for task in tasks]
-    values = [point.value if isinstance(point.value, int | float) else str(point.value) for point in plan.points]
-    metrics, baselines = (
-        pd.concat(each[table].frame().assign(setting_value=value) for each, value in zip(results, values, strict=True))
-        for table in ("validation_metrics", "baselines")
+    exhibits = sweep_exhibits(plan, [latest_tables(home(), task.partition) for task in tasks])
+    typer.echo(f"Stored as the experiments {', '.join(ids)}")
+    show(
+        exhibits,
+        f"Sweep {plan.name}",
+        "Each point is a training on a simulated channel.",
+        out or f"sweep-{plan.name}",
+        paper,
     )
-    section = sweep_section(plan.name, plan.setting, metrics, baselines)
-    terminal.print_table(section.tables[0])
-    path = out or home() / "reports" / f"sweep-{safe_id(plan.name)}.html"
-    typer.echo(f"Stored as the experiments {', '.join(ids)}\nReport: {write_page(path, section.title, [section])}")
