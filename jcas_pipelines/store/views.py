@@ -66,7 +66,8 @@ def _scan(root: Path, table: Table) -> str:
     if not seed.exists() or types.keys() - stored_columns(seed):  # only if needed, since it takes DuckDB 1.4
         entries = (f"'{name}': {{name: '{name}', type: '{kind}', default_value: NULL}}" for name, kind in types.items())
         options += f", schema = MAP {{{', '.join(entries)}}}"
-    files = _text(f"{glob.escape(root.as_posix())}/{files_pattern(table)}")
+    folder = glob.escape(root.as_posix()).replace("\\", "?")  # DuckDB would take a backslash for a separator
+    files = _text(f"{folder}/{files_pattern(table)}")
     ids = ", ".join(rf"regexp_extract(filename, '.*{key}=([\w.-]+)', 1) AS {key}" for key in keys)
     return f"(SELECT *, {ids} FROM read_parquet({files}, {options}))"
 

@@ -171,7 +171,7 @@ def test_a_table_of_replaced_files_leaves_its_latest_view_even_in_a_link(home):
     assert query(home, counts.format("_history")).to_numpy().tolist() == [[3, 1]]
 
 
-@pytest.mark.parametrize("folder", ["x=3/seed=7", "capture=other/result=1"])
+@pytest.mark.parametrize("folder", ["x=3/seed=7", "capture=other/result=1", "back\\slash"])
 def test_the_homes_own_path_changes_no_value(tmp_path, folder):
     write(tmp_path / folder, "hall", 1)
     assert times(shutil.copytree(tmp_path / folder, tmp_path / "wh?t")) == [("hall", 1)]
