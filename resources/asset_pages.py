@@ -80,7 +80,7 @@ def _materialisation(instance: dg.DagsterInstance, stored: Stored, key: str) -> 
         for entry in instance.all_logs(run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION):
             if (first := entry.asset_materialization) and first.asset_key.path[-1] == name:
                 metadata, tags = metadata | dict(first.metadata), dict(first.tags or {})
-    metadata[_RUN] = dg.MetadataValue.dagster_run(run_id)
+    metadata |= {_RUN: dg.MetadataValue.dagster_run(run_id), **_files(stored)}
     return dg.AssetMaterialization(name, "The result that the store holds.", metadata, key, tags)
 
 
@@ -107,6 +107,9 @@ def _show_files(instance: dg.DagsterInstance, partition: Partition, stored: Stor
     """Where a new model lies is known only once its result is published."""
     with suppress(InputError):
         if stored.folder.exists() and stored.provenance["run_id"] in runs:
-            where = {"folder": dg.MetadataValue.path(stored.folder)}
-            seen = dg.AssetObservation(stored.path.stem, metadata=where, partition=partition_key(instance, partition))
-            instance.report_runless_asset_event(seen)
+            key = partition_key(instance, partition)
+            instance.report_runless_asset_event(dg.AssetObservation(stored.path.stem, None, _files(stored), key))
+
+
+def _files(stored: Stored) -> dict[str, dg.MetadataValue]:
+    return {"folder": dg.MetadataValue.path(stored.folder)} if stored.folder.exists() else {}

@@ -1,4 +1,6 @@
 import json
+from contextlib import suppress
+from types import SimpleNamespace
 
 import dagster as dg
 import numpy as np
@@ -98,6 +100,28 @@ def test_a_run_that_died_in_stage_3_goes_on_from_stage_2_to_the_same_model(tiny,
     assert trained == [1, 2, 3, 3]
     stored = load(latest(home, Partition.of("experiments", "tiny"), "stage_3").folder)
     np.testing.assert_array_equal(stored.beam, train(resolve_experiment("quick", overrides=tiny)).beam)
+
+
+def test_an_interrupted_stage_resumes_only_under_the_same_code(tiny, monkeypatch):
+    def steps_trained(code, interrupt_at=None):
+        steps = []
+
+        def progress(what, done, total):
+            steps.append(done)
+            if done == interrupt_at:
+                raise KeyboardInterrupt
+
+        monkeypatch.setattr("resources.models.code_version", lambda: code)
+        with suppress(KeyboardInterrupt):
+            AutoencoderModel().train(1, dataset, progress)
+        return len(steps)
+
+    experiment = resolve_experiment("quick", overrides=tiny)
+    dataset = SimpleNamespace(config={"experiment": experiment.model_dump(mode="json")}, path="dataset")
+    monkeypatch.setattr("jcas_pipelines.autoencoder.training.stages.SAVE_INTERVAL_S", 0)
+    steps_trained("old", interrupt_at=experiment.steps_per_epoch)
+    assert steps_trained("new") == 2 * experiment.steps_per_epoch
+    assert steps_trained("old") == experiment.steps_per_epoch
 
 
 def test_partitions_stand_for_presets_sweep_points_and_registered_experiments():

@@ -16,8 +16,9 @@ from jcas_pipelines.autoencoder.evaluation import metrics
 from jcas_pipelines.autoencoder.receivers.encodings import Counting, Encoding
 from jcas_pipelines.autoencoder.receivers.receiver import Sense, Sensed
 from jcas_pipelines.autoencoder.training.losses import bit_table
+from jcas_pipelines.tables import TABLES
 
-COLUMNS = ["snapshots", "metric", "value", "low", "high"]
+COLUMNS = TABLES["validation_metrics"].names
 
 Demap = Callable[[Tensor, Tensor, Signal], Tensor]
 

@@ -11,11 +11,9 @@ from jcas_pipelines.autoencoder.channels.channel import Channel, Scenes, Signal
 from jcas_pipelines.autoencoder.evaluation.metrics import ratio
 from jcas_pipelines.autoencoder.receivers.encodings import encoding_of
 from jcas_pipelines.autoencoder.training.losses import angle_loss, distances
+from jcas_pipelines.tables import TABLES
 
-COLUMNS = [
-    "stage", "epoch", "step", "loss", "bmi_bits", "rmse_rad", "p_d", "p_f", "p_f_low", "p_f_high",
-    "least_distance", "comm_gain_db", "radar_gain_db",
-]  # fmt: skip
+COLUMNS = TABLES["stage_1"].names
 
 
 class EpochRecord:
