@@ -40,6 +40,7 @@ class SimulatedCapture:
         self.site = scenario.site()
         self.period = scenario.period_s
         self.folder = None
+        self.assumed: tuple[str, ...] = ()
         self.files: list[Path] = []
         self.profiles = (None,) * len(scenario.radars)
         self._ticks = np.arange(round(scenario.seconds / self.period)) * self.period

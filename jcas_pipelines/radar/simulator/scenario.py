@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from jcas_pipelines.errors import InputError
-from jcas_pipelines.radar.site import MAX_RADARS, MIN_PERIOD_S, Metres, Radar, Room, Site
+from jcas_pipelines.radar.site import MAX_RADARS, MIN_PERIOD_S, Line, Metres, Radar, Room, Site, Zone
 from jcas_pipelines.settings import Settings, merge, read_yaml, validate
 
 PRESET_FOLDER = Path(__file__).parent / "presets"
@@ -147,6 +147,8 @@ class Scenario(Settings):
     room: Room
     radars: tuple[SimulatedRadar, ...]
     people: tuple[Person, ...] = Field((), max_length=MAX_PEOPLE)
+    zones: tuple[Zone, ...] = ()  # these two only go into the site file
+    lines: tuple[Line, ...] = ()
     reflectors: tuple[Reflector, ...] = Field((), max_length=50)
     mirrors: tuple[Mirror, ...] = Field((), max_length=20)
     sensor: Sensor = Sensor()
@@ -191,7 +193,7 @@ class Scenario(Settings):
         """The site file of the capture: true poses, and nothing of the clock errors."""
         known = {"name", "position", "yaw_deg", "tilt_deg", "roll_deg", "fov_deg", "clock_offset_s", "neighbours"}
         radars = [Radar(**radar.model_dump(include=known), frame_period_s=self.period_s) for radar in self.radars]
-        return Site(room=self.room, radars=tuple(radars))
+        return Site(room=self.room, radars=tuple(radars), zones=self.zones, lines=self.lines)
 
     def sensor_of(self, index: int) -> Sensor:
         """The scenario's sensor with radar ``index``'s own changes."""
