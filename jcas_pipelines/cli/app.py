@@ -5,7 +5,7 @@ from importlib import import_module
 import typer
 
 COMMANDS = (
-    "demo", "train", "sweep", "evaluate", "compare", "fuse", "score", "study", "joint", "decode", "calibrate",
+    "demo", "train", "sweep", "evaluate", "compare", "check", "fuse", "score", "study", "joint", "decode", "calibrate",
     "simulate", "record", "emulate", "live", "node", "sql", "report", "export", "verify", "prune", "reproduce", "dev",
     "worker",
 )  # fmt: skip

@@ -81,10 +81,24 @@ class Capture:
             ends = np.empty(len(by_radar), np.int64)
             ends[by_radar] = np.cumsum(sizes[part][by_radar])
             rows = np.repeat(ends - np.cumsum(sizes[part]), sizes[part]) + np.arange(len(points))
-            yield points_table(
+            table = points_table(
                 radars[part], numbers[part], times[order[part]], sizes[part], points.take(rows, 0), names
             )
+            for radar in self.site.radars:
+                for stretch in radar.left_out_s:
+                    left_out = (table["radar"] == radar.name) & table["time"].between(*sorted(stretch))
+                    table = table[~left_out].reset_index(drop=True)
+            if len(table):
+                yield table
             progress("frames", part.stop, len(sizes))
+
+    def with_site(self, site: Site, progress: Progress = silent) -> "Capture":
+        """The same files, read again with other settings."""
+        other = Capture(self.path, progress, site)
+        other._contents, other.assumed = self._contents, self._contents.assumed
+        if self._contents.height_unknown:
+            other._estimate_height()
+        return other
 
     def statistics(self) -> pd.DataFrame:
         """One row per radar: what was read, what was left out, and where the times came from."""

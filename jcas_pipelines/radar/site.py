@@ -56,6 +56,7 @@ class Radar(Settings):
     clock_offset_s: Annotated[float, Field(ge=-1e10, le=1e10)] = 0.0
     frame_period_s: Annotated[float, Field(ge=MIN_PERIOD_S, le=MAX_PERIOD_S)] | None = None
     neighbours: tuple[str, ...] | None = None
+    left_out_s: Annotated[tuple[tuple[float, float], ...], Field(max_length=100)] = ()  # on the capture's clock
     file: Text | None = None
     format: Text | None = None
     topic: Text | None = None

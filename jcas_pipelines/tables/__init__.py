@@ -4,10 +4,10 @@ A new table or column needs nothing else: older results read a new column as emp
 released column needs a new format version and a migration.
 """
 
-from jcas_pipelines.tables import answers, autoencoder, fusion, ofdm, reproduction, studies
+from jcas_pipelines.tables import answers, autoencoder, checks, fusion, ofdm, reproduction, studies
 
 TABLES = {
     table.name: table
-    for module in (fusion, answers, autoencoder, ofdm, studies, reproduction)
+    for module in (fusion, checks, answers, autoencoder, ofdm, studies, reproduction)
     for table in module.TABLES
 }

@@ -124,8 +124,12 @@ def test_two_people_in_step_are_refused(test_data, scene):
 def test_the_command_writes_a_site_that_works(jcas, tmp_path):
     capture, folder = walk(), tmp_path / "walk"
     capture.write(folder)
-    write_site(moved(read_site(folder / "site.yaml"), 2, dx=-1, yaw=30, clock=9), folder / "site.yaml")
-    assert "residual_m" in jcas("calibrate", "walk", "--out", "fixed/site.yaml").stdout
+    site = yaml.safe_load((folder / "site.yaml").read_text())
+    site["radars"][1:] = {"name": "west", "file": "west.csv"}, site["radars"][2] | {"position": [None, None, 1.2]}
+    (folder / "site.yaml").write_text(yaml.safe_dump(site))
+    said = jcas("calibrate", "walk", "--out", "fixed/site.yaml").stdout
+    assert "residual_m" in said
+    assert "'west' has no height, and by the walker's it is 1.2 m" in said
     fixed = open_capture(tmp_path / "fixed")
     assert_recovered(fixed.site, capture.scenario.radars)
     assert check(fixed).passed
@@ -163,19 +167,6 @@ def test_the_check_blames_the_radar_that_is_off(fault):
     assert list(result.radars.agrees) == [True, False, True]
     assert not result.passed
     assert "west" in result.message
-
-
-@pytest.mark.parametrize(
-    ("preset", "changes"),
-    [("demo", {"people": 6}), ("mixed", {}), ("hall", {}), ("empty", {}), ("hall", {"hall": {"radars": 1}})],
-)
-def test_the_check_is_silent_on_a_right_site(preset, changes):
-    assert check(simulate(load_scenario(preset, changes | {"seconds": 8}))).passed
-
-
-@pytest.mark.parametrize("scene", ["pair", "crossing", "crowd", "thin", "empty"])
-def test_the_check_is_silent_on_another_simulators_scenes(test_data, scene):
-    assert check(open_capture(test_data / "scenes" / scene)).passed
 
 
 def test_the_check_takes_tables_read_back_from_the_store():

@@ -13,13 +13,12 @@ def calibrate(
         float | None, typer.Option(min=0, metavar="SECONDS", help="The clocks differ by at most this. [default: any]")
     ] = None,
 ) -> None:
-    """Find every radar's x, y, yaw and clock offset. The first radar stays as it is."""
+    """Find every radar's x, y, yaw and clock offset. The first radar stays as it is, or at x = y = 0."""
     from jcas_pipelines.cli.terminal import progress_bar
     from jcas_pipelines.fusion import calibration
-    from jcas_pipelines.radar.capture import open_capture
 
     with progress_bar() as progress:
-        walk = open_capture(capture, progress)
+        walk, notes = calibration.open_walk(capture, progress)
         result = calibration.calibrate(walk.tables(progress), walk.site, max_offset, str(capture), progress)
     calibration.write_calibration(result, walk, out)
-    typer.echo(f"{result.report()}\nWrote {out}")
+    typer.echo("\n".join([*notes, result.report(), f"Wrote {out}"]))

@@ -3,5 +3,6 @@
 from jcas_pipelines.fusion.calibration.check import Agreement, agreement
 from jcas_pipelines.fusion.calibration.output import write_calibration
 from jcas_pipelines.fusion.calibration.survey import Calibration, calibrate
+from jcas_pipelines.fusion.calibration.walk import open_walk
 
-__all__ = ["Agreement", "Calibration", "agreement", "calibrate", "write_calibration"]
+__all__ = ["Agreement", "Calibration", "agreement", "calibrate", "open_walk", "write_calibration"]

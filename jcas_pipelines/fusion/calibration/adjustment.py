@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jcas_pipelines.fusion.calibration.blobs import NEAR_SURFACE_M, behind_surface
 from jcas_pipelines.fusion.calibration.matching import INLIER_M, MIN_AGREEING, Pose
 from jcas_pipelines.fusion.calibration.trails import STEP_S, Trail
+from jcas_pipelines.fusion.checks.blobs import NEAR_SURFACE_M, behind_surface
 
 RANGE_NOISE_M = 0.03
 ANGLE_NOISE = 0.01  # radians

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jcas_pipelines.fusion.calibration.blobs import behind_surface, in_view
 from jcas_pipelines.fusion.calibration.trails import STEP_S, Trail
+from jcas_pipelines.fusion.checks.blobs import behind_surface, in_view
 
 MIN_SHARED_S = 5.0
 CONVINCING_S = 20.0  # needed where neither the clocks nor the recordings' spans are near each other

@@ -25,7 +25,8 @@ def write_calibration(calibration: Calibration, capture: Capture, out: Path) -> 
     folder = out.parent
     is_new_capture = out.name == "site.yaml" and not (folder.is_dir() and any(folder.iterdir()))
     profiles = [capture.folder / radar.cfg for radar in calibration.site.radars if radar.cfg]
-    for source in capture.files[1:] if is_new_capture else profiles:
+    recordings = [file for file in capture.files if file != capture.site_file]
+    for source in recordings if is_new_capture else profiles:
         copy = folder / source.relative_to(capture.folder)
         if not copy.exists():
             with atomic(copy) as temporary:

@@ -9,9 +9,9 @@ import pandas as pd
 
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.fusion.calibration.adjustment import adjust
-from jcas_pipelines.fusion.calibration.blobs import behind_surface
 from jcas_pipelines.fusion.calibration.matching import INLIER_M, MIN_SHARED_S, Match, NoMatch, Pose, match, walked
 from jcas_pipelines.fusion.calibration.trails import STEP_S, Trail, find_trails
+from jcas_pipelines.fusion.checks.blobs import behind_surface
 from jcas_pipelines.progress import Progress, silent
 from jcas_pipelines.radar.site import Site
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from jcas_pipelines.fusion.calibration.blobs import KERNEL_M, find_blobs, in_view, moving
+from jcas_pipelines.fusion.checks.blobs import KERNEL_M, find_blobs, in_view, moving
 from jcas_pipelines.radar.frame import run_starts
 from jcas_pipelines.radar.site import Radar, Site
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.progress import Progress, silent
-from jcas_pipelines.radar.capture import open_capture
+from jcas_pipelines.radar.capture import Capture, open_capture
 from jcas_pipelines.radar.frame import Frame, split_frames
 
 MAX_ROWS = 5_000_000  # about 100 MB of points; of a longer capture, only the beginning is played
@@ -19,8 +19,8 @@ MAX_ROWS = 5_000_000  # about 100 MB of points; of a longer capture, only the be
 class Playback:
     """Scene time is 0 at ``origin`` on the capture's clock, and the scene repeats every ``duration`` seconds."""
 
-    def __init__(self, folder: Path, progress: Progress = silent) -> None:
-        self.capture = open_capture(folder, progress)
+    def __init__(self, capture: Path | Capture, progress: Progress = silent) -> None:
+        self.capture = capture if isinstance(capture, Capture) else open_capture(capture, progress)
         self.site = self.capture.site
         self.period = self.capture.period
         self.cut_short = False
@@ -33,7 +33,7 @@ class Playback:
             self.frames.extend(split_frames(table))
             rows += len(table)
         if not self.frames:
-            raise InputError(f"{folder}: the capture has no frames to play.")
+            raise InputError(f"{self.capture.path}: the capture has no frames to play.")
         self.origin = math.floor(self.frames[0][1].time / self.period) * self.period
         self._times = [frame.time - self.origin for _, frame in self.frames]
         self.duration = (math.floor(self._times[-1] / self.period + 1e-6) + 1) * self.period

@@ -19,17 +19,22 @@ def moving(table: pd.DataFrame) -> np.ndarray:
     return np.isfinite(table["x"].to_numpy()) & ((doppler != 0) | ~has_doppler[radar])
 
 
+def frame_rows(starts: np.ndarray, total: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of each frame, and how many points each stands for (0 for padding); both (frames, at most 64)."""
+    lengths = np.diff(starts, append=total)[:, None]
+    width = min(int(lengths.max(initial=1)), MAX_POINTS)
+    stride = np.maximum(lengths / width, 1)
+    offsets = (np.arange(width) * stride).astype(int)
+    return starts[:, None] + np.minimum(offsets, lengths - 1), ((offsets < lengths) * stride).astype(np.float32)
+
+
 def find_blobs(points: np.ndarray, starts: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Centres and numbers of points, each (frames, count), of the densest blobs of each frame, by mean shift.
 
     Frame ``i`` is ``points[starts[i]:starts[i + 1]]``. A frame with fewer blobs has sizes of 0.
     """
-    lengths = np.diff(starts, append=len(points))[:, None]
-    width = min(int(lengths.max(initial=1)), MAX_POINTS)
-    stride = np.maximum(lengths / width, 1)
-    offsets = (np.arange(width) * stride).astype(int)
-    padded = points[starts[:, None] + np.minimum(offsets, lengths - 1)].astype(np.complex64)
-    weights = ((offsets < lengths) * stride).astype(np.float32)
+    picked, weights = frame_rows(starts, len(points))
+    padded = points[picked].astype(np.complex64)
     centres, sizes = np.zeros((len(starts), count), complex), np.zeros((len(starts), count))
     for first in range(0, len(starts), FRAMES_AT_ONCE):
         rows = slice(first, first + FRAMES_AT_ONCE)

@@ -1,0 +1,71 @@
+"""Is a radar's Doppler the rate of range in m/s? Walkers' positions give that rate without it."""
+
+import numpy as np
+
+from jcas_pipelines.fusion.checks.findings import Finding, Level
+from jcas_pipelines.fusion.checks.walkers import doppler_limit, walked_s
+from jcas_pipelines.radar.site import Radar
+
+SLOWEST_MPS = 0.35  # along the line of sight; waving arms and a seated person's jitter stay under it
+TOLERANCE_MPS = 0.2
+LOWEST_LIMIT_MPS = 0.5  # no profile for people aliases lower
+USUAL_LIMIT_MPS = 0.9  # nor is a lower one believed of a rescaled Doppler
+MIN_WALK_S = 2.5
+EACH_WAY_S, ONE_WAY_S = 1.0, 6.0  # either is needed to mend: some scale fits any one short, steady pass
+MOST_SIGHTINGS = 1500
+CONVINCING = 0.5  # the share that a scale must explain beyond chance
+LEAD = 0.3  # and by how much more than the stated scale
+NEAR_ENOUGH = 1.55  # real recordings give factors from 0.75 to 1.1, since coarse Doppler bins round up
+SCALES = np.outer([1, -1], 2.0 ** (np.arange(-88, 41) / 8)).ravel()
+USUAL_SCALES = np.array([1, 2, 4, 1 / 2, 1 / 4, 1 / 100, 1 / 1000])
+
+
+def check_doppler(radar: Radar, points: np.ndarray, walkers: np.ndarray) -> Finding:
+    """Sign and scale, from the radar's moving points and its walkers."""
+
+    def finding(level: Level, message: str, **settings: float) -> Finding:
+        return Finding(radar.name, "doppler", level, message, settings)
+
+    if len(points) and not (np.abs(points["doppler"]) > 0).any():
+        return finding(Level.NOTE, "It has no Doppler, so people are told from furniture by their movement alone.")
+    walkers = walkers[(np.abs(walkers["range_rate"]) > SLOWEST_MPS) & np.isfinite(walkers["doppler"])]
+    if walked_s(walkers) < MIN_WALK_S:
+        return finding(Level.NOTE, "Its Doppler is not checked, since hardly anyone walks towards it or away.")
+    ways = [walked_s(walkers[way * walkers["range_rate"] > 0]) for way in (-1, 1)]
+    if min(ways) >= MIN_WALK_S and not points["doppler"].min() < 0 < points["doppler"].max():
+        message = "Its Doppler has one sign whether people come or go, so it is of no use."
+        return finding(Level.MENDED, message, doppler_scale=0.0)
+
+    walkers, limit = walkers[:: 1 + len(walkers) // MOST_SIGHTINGS], doppler_limit(points)
+    shares = _explained(walkers, limit, np.append(SCALES, 1))
+    best, stated = shares.max(), shares[-1]
+    scale = _refined(walkers, float(SCALES[shares[:-1].argmax()]))
+    varied = min(ways) >= EACH_WAY_S or sum(ways) >= ONE_WAY_S
+    if varied and best >= max(CONVINCING, stated + LEAD) and not 1 / NEAR_ENOUGH < scale < NEAR_ENOUGH:
+        total = float(f"{radar.doppler_scale * scale:.3g}")
+        if abs(total) <= 100:
+            fault = "is reversed" if scale == -1 else f"is {1 / scale:.3g} times the rate at which ranges change"
+            doubt = " If its Doppler is right, its times are wrong: check frame_period_s." * (0.2 < scale < 5)
+            return finding(Level.MENDED, f"Its Doppler {fault}.{doubt}", doppler_scale=total)
+    if stated < CONVINCING / 2:
+        return finding(Level.NOTE, "Its Doppler is not confirmed: no sign and scale clearly fit how ranges change.")
+    return finding(Level.OK, f"Its Doppler has the right sign and scale, over {walked_s(walkers):.0f} s of walking.")
+
+
+def _explained(walkers: np.ndarray, limit: float, scales: np.ndarray) -> np.ndarray:
+    """For each scale, the share of range rates that the scaled Doppler or an alias of it gives, beyond chance."""
+    errors = walkers["range_rate"] - scales[:, None] * walkers["doppler"]
+    span = 2 * np.abs(scales) * limit
+    span[span < 2 * np.where(np.abs(scales) == 1, LOWEST_LIMIT_MPS, USUAL_LIMIT_MPS)] = 1000
+    errors -= span[:, None] * np.round(errors / span[:, None])
+    chance = 2 * TOLERANCE_MPS / span
+    return ((np.abs(errors) < TOLERANCE_MPS).mean(axis=1) - chance) / (1 - chance)
+
+
+def _refined(walkers: np.ndarray, scale: float) -> float:
+    """The median ratio near ``scale``, or the usual mistake if there is one within a fifth of it."""
+    near = np.abs(walkers["range_rate"] - scale * walkers["doppler"]) < 1.5 * TOLERANCE_MPS
+    if near.any():
+        scale = float(np.median(walkers["range_rate"][near] / walkers["doppler"][near]))
+    apart = np.abs(np.log(abs(scale) / USUAL_SCALES))
+    return float(np.sign(scale) * USUAL_SCALES[apart.argmin()]) if apart.min() < np.log(1.2) else scale
