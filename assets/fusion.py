@@ -1,12 +1,11 @@
 """From points to positions. Steps import the science themselves, so that loading the definitions is quick."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import dagster as dg
 import pandas as pd
 
-from assets.outputs import STORE, options, output, outs, table
+from assets.outputs import STORE, options, output, outs
 from assets.partitions import captures
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.store.parquet import Stored
@@ -19,31 +18,19 @@ from resources.stored_capture import StoredCapture
 FUSION = options(captures, group="fusion", pool="fusion")
 FUSED = {"gmm_fits": "fits", "fused_posteriors": "posteriors", "positions": "positions", "sidelink_load": "load"}
 """Each table with the field of ``Fused`` that fills it."""
-CHECKED_TABLES = 5  # a million points or more
-AGREEMENT = dg.AssetCheckSpec(
-    "radars_agree", asset="cleaned_points", description="All radars see people in the same places."
-)
 
 
-@dg.asset(io_manager_key=STORE, check_specs=[AGREEMENT], **FUSION)
+@dg.asset(io_manager_key=STORE, **FUSION)
 def cleaned_points(
     context: dg.AssetExecutionContext, radar_capture: Stored, fusion_model: FusionModel, store: Store
-) -> Iterator[dg.Output | dg.AssetCheckResult]:
+) -> dg.Output:
     """One row per detection, in room coordinates, with outliers marked."""
-    from jcas_pipelines.fusion.calibration import agreement
     from jcas_pipelines.fusion.cleaning import clean
 
     capture, settings = StoredCapture(radar_capture), fusion_model.settings
     rows = clean(capture.tables(reporter(), "cleaning"), capture.site, settings)
     cleaned = store.write(context, rows, config={"fusion": settings.model_dump(mode="json")})
-    verdict = agreement(islice(StoredCapture(cleaned).tables(), CHECKED_TABLES), capture.site)
-    yield output(cleaned)
-    yield dg.AssetCheckResult(
-        passed=verdict.passed,
-        severity=dg.AssetCheckSeverity.WARN,
-        description=verdict.message,
-        metadata={"radars": table(verdict.radars)},
-    )
+    return output(cleaned)
 
 
 @dg.multi_asset(outs=outs(*FUSED), **FUSION)

@@ -49,13 +49,13 @@ def run(job: str, partition: Partition, config: dict[str, Any] | None = None) ->
         finally:
             update_pages(instance)
         failed = [check for check in result.get_asset_check_evaluations() if not check.passed]
+        fault = None if result.success else fault_of(instance, result.run_id)
+        if fault and fault.bad_input:
+            raise InputError(fault.message)
         if red := [check for check in failed if check.severity == dg.AssetCheckSeverity.ERROR]:
             raise RunError("; ".join(f"the check {check.check_name} failed: {check.description}" for check in red))
-        if not result.success:
-            fault = fault_of(instance, result.run_id)
-            if fault.message == INTERRUPTED:
-                raise KeyboardInterrupt
-            raise InputError(fault.message) if fault.bad_input else RunError(fault.message, fault.trace)
+        if fault:
+            raise KeyboardInterrupt if fault.message == INTERRUPTED else RunError(fault.message, fault.trace)
         if variant := (instance.get_run_by_id(result.run_id) or result.dagster_run).tags.get(STORED_AS):
             return latest_tables(home(), Partition.of(partition.line, variant))  # its id has just been given away
     for check in failed:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from jcas_pipelines.csv_output import csv_writer
+from jcas_pipelines.fusion.checks.watch import Watch
 from jcas_pipelines.fusion.cleaning import Cleaner
 from jcas_pipelines.fusion.network import Network, Update, update_number
 from jcas_pipelines.fusion.node import POSITION_COLUMNS, Cloud
@@ -36,8 +37,9 @@ SHOWN_COLUMNS = [POSITION_COLUMNS.index(name) for name in TRACK_COLUMNS]
 class LiveRoom:
     """Give ``take`` to a source as its listener, and iterate over ``updates``."""
 
-    def __init__(self, site: Site, period: float, settings: FusionSettings) -> None:
+    def __init__(self, site: Site, period: float, settings: FusionSettings, watch: Watch | None = None) -> None:
         self.site = site
+        self.watch = watch
         self.period = period
         self.network = Network(site, period, settings)
         self.layout = layout(site, heard_radars(site, settings))
@@ -110,8 +112,8 @@ class LiveRoom:
         clouds = []
         for index, queue in enumerate(self._queues):
             while queue and queue[0].time <= time:
-                frame = queue.popleft()
-                if frame.time >= time - self._max_lag:
+                frame = self.watch.mend(index, queue.popleft()) if self.watch else queue.popleft()
+                if frame and frame.time >= time - self._max_lag:
                     clouds.append((index, self._cleaners[index](frame)))
         update = self.network.step(time, sorted(clouds, key=lambda entry: entry[1].time))
         for index, cloud, observation in update.observations:

@@ -4,9 +4,11 @@ import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import Self, cast
 
 from jcas_pipelines.errors import InputError
+from jcas_pipelines.fusion.checks import check_capture
+from jcas_pipelines.radar.capture import Capture, open_capture
 from jcas_pipelines.radar.contents import find_site_file, site_at
 from jcas_pipelines.radar.emulator.playback import Playback
 from jcas_pipelines.radar.link.ports import host_time
@@ -23,10 +25,12 @@ class Replay:
     """Plays a capture as a ``SerialReader`` would deliver it, round and round from Unix time ``start``.
 
     With the same ``start``, such as 0, separate processes play the same moment. ``None`` starts it on entering.
+    The capture is checked and mended first.
     """
 
     def __init__(self, site_path: Path, radars: Sequence[str] | None = None, start: float | None = None) -> None:
-        self.playback = Playback(site_path)
+        checked = check_capture(site_path)
+        self.playback, self.findings = Playback(cast(Capture, checked.trusted())), checked.concerns
         self.site = self.playback.site
         self.listeners: list[Callable[[Chunk], None]] = []
         self._indices = {i for i, radar in enumerate(self.site.radars) if radars is None or radar.name in radars}
@@ -86,8 +90,6 @@ def open_source(
 def shortest_period(site: Site, site_path: Path) -> float:
     """The shortest frame period in a site, found without opening a port."""
     if all(radar.file for radar in site.radars):
-        from jcas_pipelines.radar.capture import open_capture
-
         return open_capture(site_path).period
     profiles = [site_path.parent / radar.cfg for radar in site.radars if radar.cfg and not radar.frame_period_s]
     periods = [radar.frame_period_s for radar in site.radars]

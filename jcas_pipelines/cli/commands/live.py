@@ -25,6 +25,7 @@ def live(
     To retune while it runs, type `range DB [RADAR]` or `doppler DB [RADAR]`.
     """
     from jcas_pipelines.cli.terminal import progress_bar
+    from jcas_pipelines.fusion.checks.watch import Watch
     from jcas_pipelines.home import inbox
     from jcas_pipelines.live.page import serve_page
     from jcas_pipelines.live.room import LiveRoom
@@ -40,7 +41,8 @@ def live(
     settings, path = interactive.fusion_settings(mode, overrides), site_file(site)
     source = open_source(path, None, Thresholds(range_db, doppler_db), interactive.say_event)
     check_output(out, csv_with(TABLES["positions"].names), input_files(source))
-    room = LiveRoom(source.site, source.period, settings)
+    watch = Watch(source.site, path, interactive.say) if isinstance(source, SerialReader) else None
+    room = LiveRoom(source.site, source.period, settings, watch)
     source.listeners.append(room.take)
     name = path.resolve().parent.name if path.name.lower() == "site.yaml" else path.stem
     title = f"{'Live' if isinstance(source, SerialReader) else 'Replay of a capture'}: {name}, in {settings.mode} mode"
@@ -58,6 +60,10 @@ def live(
             interactive.obey_typed_lines(partial(interactive.retune, source))
         else:
             check = stack.enter_context(source).check
+            for finding in source.findings:
+                interactive.say(str(finding))
+        if watch:
+            stack.enter_context(watch.looking())
         for update in room.updates(seconds, stop, stack.enter_context(progress_bar())):
             check()
             write(update)
