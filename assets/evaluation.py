@@ -41,5 +41,6 @@ def evaluate(
 
     plan = validate(Plan, config.model_dump(), "the evaluation").model_dump(mode="json")
     rows, roc = curves.evaluate(autoencoder_model.load(stage_3), **plan, progress=reporter())
-    yield output(store.write(context, rows, "curves", config={"evaluation": plan}), curves_figure(rows), named=True)
-    yield output(store.write(context, roc, "roc", config={"evaluation": plan}), roc_figure(roc), named=True)
+    about = {"evaluation": plan, "model_hash": stage_3.provenance["content_hash"]}
+    yield output(store.write(context, rows, "curves", config=about), curves_figure(rows), named=True)
+    yield output(store.write(context, roc, "roc", config=about), roc_figure(roc), named=True)

@@ -45,9 +45,9 @@ def csv_with(columns: Sequence[str], exactly: bool = False) -> Kind:
     return Kind("CSV", (".csv", ".csv.gz", ".gz", ".txt", ""), has_header)
 
 
-def site_with(mark: str) -> Kind:
-    """A site file. The command's own ones have ``mark`` in their text."""
-    return Kind("YAML", _YAML, lambda path: mark.encode() in path.read_bytes())
+def site_known_by(is_earlier_output: Callable[[Path], bool]) -> Kind:
+    """A site file."""
+    return Kind("YAML", _YAML, is_earlier_output)
 
 
 PAGE = Kind("HTML", (".html", ".htm", ""), lambda path: b" by jcas-pipelines " in path.read_bytes())

@@ -1,5 +1,6 @@
 """What every asset's page says of where its table came from."""
 
+from jcas_pipelines.autoencoder.evaluation.plan import Plan
 from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.joint.settings import JointSettings
@@ -12,7 +13,7 @@ from resources.experiments import built_in
 def describe(stored: Stored) -> dict[str, str]:
     """A table's source, and the settings that differ from the defaults, or for an experiment from its preset."""
     config, changes = stored.config, []
-    defaults = {"fusion": FusionSettings(), "joint": JointSettings()}
+    defaults = {"fusion": FusionSettings(), "joint": JointSettings(), "evaluation": Plan()}
     if "experiment" in config:
         name = config["experiment"]["name"]
         defaults["experiment"] = built_in().get(safe_id(name)) or Experiment(name=name)

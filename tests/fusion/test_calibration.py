@@ -153,6 +153,11 @@ def test_the_output_keeps_its_profiles_and_spares_the_input(tmp_path):
     assert sorted(path.name for path in (tmp_path / "lab").iterdir()) == ["board.cfg", "room.yaml"]
     shutil.copy(tmp_path / "lab" / "room.yaml", folder / "site.yaml")
     assert open_capture(folder).site == result.site
+    write_calibration(result, capture, tmp_path / "lab" / "room.yaml")  # its own output, until that is edited
+    with (tmp_path / "lab" / "room.yaml").open("a") as file:
+        file.write("zones: [{name: desk, polygon: [[0, 0], [1, 0], [1, 1]]}]\n")
+    with pytest.raises(InputError, match="overwritten"):
+        write_calibration(result, capture, tmp_path / "lab" / "room.yaml")
 
 
 def check(capture, site=None):

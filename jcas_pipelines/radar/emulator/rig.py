@@ -17,7 +17,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from jcas_pipelines.errors import InputError
-from jcas_pipelines.output_guard import check_output, site_with
+from jcas_pipelines.output_guard import check_output, site_known_by
 from jcas_pipelines.radar.emulator.board import EmulatedBoard
 from jcas_pipelines.radar.emulator.faults import Fault
 from jcas_pipelines.radar.emulator.models import MODELS
@@ -44,7 +44,7 @@ class Emulator:
         firmware: Iterable[str] = ("sdk3",),
         faults: Iterable[tuple[str | None, Fault]] = (),
     ) -> None:
-        check_output(site_out, site_with(".boards/"), playback.capture.files)
+        check_output(site_out, site_known_by(lambda path: b".boards/" in path.read_bytes()), playback.capture.files)
         self.playback = playback
         self.site_out = site_out.absolute()
         self.folder = self.site_out.with_name(f"{site_out.stem}.boards")
