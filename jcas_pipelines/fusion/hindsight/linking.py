@@ -50,6 +50,7 @@ def link(
 
 def _reward(tracklets: pd.DataFrame, period: float, p: Parameters) -> np.ndarray:
     travel = np.hypot(tracklets["max_x"] - tracklets["min_x"], tracklets["max_y"] - tracklets["min_y"])
+    travel = (travel - p.jitter_m).clip(lower=0)
     counted = tracklets["reported"] + p.candidate_reward * (tracklets["measured"] - tracklets["reported"])
     return (counted * period + p.travel_reward * travel * counted / tracklets["measured"]).to_numpy()
 
@@ -83,7 +84,7 @@ def _link_cost(
     expected = np.nan_to_num(t["last_velocity"][earlier] + t["first_velocity"][later]) / 2 * np.minimum(gap, 1.0)
     spread = p.link_m + p.link_mps * np.abs(gap)
     walked = np.where(gap <= p.walk_s, (np.abs(step - expected) / spread) ** 2 + p.gap_cost * np.abs(gap), np.inf)
-    rested = p.rest_cost + (np.abs(step) / p.rest_m) ** 2
+    rested = p.rest_cost + p.long_rest_cost * np.log1p(np.abs(gap)) + (np.abs(step) / p.rest_m) ** 2
     cost = np.minimum(walked, rested)
     held_through = (t["track"][earlier] == t["track"][later]) & (t["held"][earlier] >= t["first"][later])
     cost[held_through & (gap > p.break_s)] = 0.0

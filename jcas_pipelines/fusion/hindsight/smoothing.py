@@ -72,7 +72,7 @@ def _path(
     velocity = np.full(len(updates), np.nan, complex)
     velocity[rows["update"] - updates[0]] = rows["velocity"]
     weight = np.where(measured, 1, np.minimum(unseen_s / TRUSTED_GAP_S, 1) ** 4)
-    place = _most_likely(place, weight, velocity, period, p)
+    place = _most_likely(place + _lag(place, velocity, period, p), weight, period, p)
     velocity = np.gradient(place, period) if len(place) > 1 else np.zeros(1, complex)
 
     columns = {"update": updates, "track": np.full(len(updates), ends["person"][0]), "measured": measured}
@@ -94,30 +94,25 @@ def _turns(ends: dict[str, np.ndarray], period: float, p: Parameters) -> tuple[n
     return np.where(after, lost + walk, found - walk)[waited], np.where(after, there, here)[waited]
 
 
-def _most_likely(
-    place: np.ndarray, weight: np.ndarray, velocity: np.ndarray, period: float, p: Parameters
-) -> np.ndarray:
-    """The path that best fits the places and the velocities (NaN where unknown) with the least acceleration.
+def _lag(place: np.ndarray, velocity: np.ndarray, period: float, p: Parameters) -> np.ndarray:
+    """How far each filtered place was behind, by the corrections that the filter made next.
 
-    This is the fixed-interval smoother of a constant-velocity model, solved as one banded least-squares problem.
+    A correction is the part of a step that the velocity (NaN where unknown) does not explain. Handing a fading share of
+    each back to the places before it is the backward pass of a Rauch-Tung-Striebel smoother with a constant gain.
     """
+    corrections = np.nan_to_num(np.r_[np.diff(place) - period * (velocity[:-1] + velocity[1:]) / 2, 0])
+    corrections[np.abs(corrections) > p.max_correction_m] = 0
+    ahead = (np.arange(round(5 * p.memory_s / period) + 1) + 0.5) * period
+    return np.convolve(corrections[::-1], np.exp(-ahead / p.memory_s))[len(place) - 1 :: -1]
+
+
+def _most_likely(place: np.ndarray, weight: np.ndarray, period: float, p: Parameters) -> np.ndarray:
+    """The path that best fits the places with the least acceleration: a smoothing spline, as one banded system."""
     if len(place) < 3:
         return place
-    weight = weight * period / p.position_noise**2
-    bands, target = np.zeros((3, len(place))), weight * place
+    bands, stiffness, second_difference = np.zeros((3, len(place))), (p.smoothing_s / period) ** 4, (1, -2, 1)
     bands[0] = weight
-
-    step = (velocity[:-1] + velocity[1:]) / 2 * period
-    pull = np.isfinite(step) / (period * p.velocity_noise**2)
-    step = np.nan_to_num(step) * pull
-    bands[0, :-1] += pull
-    bands[0, 1:] += pull
-    bands[1, :-1] -= pull
-    target[:-1] -= step
-    target[1:] += step
-
-    stiffness, second_difference = 1 / (period**3 * p.acceleration_noise**2), (1, -2, 1)
     for i in range(3):
         for j in range(i, 3):
             bands[j - i, i : len(place) - 2 + i] += stiffness * second_difference[i] * second_difference[j]
-    return solveh_banded(bands, target, lower=True)
+    return solveh_banded(bands, weight * place, lower=True)
