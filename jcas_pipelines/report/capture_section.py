@@ -1,6 +1,5 @@
 """The report's section on one capture: who was there, where, and how far that can be trusted."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -11,14 +10,11 @@ from jcas_pipelines.report.floor_charts import paths_chart
 from jcas_pipelines.report.images import Picture
 from jcas_pipelines.report.names import capture_folder, capture_name
 from jcas_pipelines.report.origin import heard_in, site_of
-from jcas_pipelines.report.page import Number, Section, captioned
+from jcas_pipelines.report.page import Number, Section, Tables, captioned
 from jcas_pipelines.report.replay import replay_html
 from jcas_pipelines.report.table_charts import CHARTS
 from jcas_pipelines.report.text import count, duration, moment
 from jcas_pipelines.settings import differences
-from jcas_pipelines.store.parquet import Stored
-
-Tables = Mapping[str, Stored]
 
 PICTURES = {
     "heat_map": "The heat map: where people spent their time.",

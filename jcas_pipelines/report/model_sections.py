@@ -8,8 +8,8 @@ import pandas as pd
 from jcas_pipelines.autoencoder.evaluation.plan import level
 from jcas_pipelines.autoencoder.sweeps import Sweep
 from jcas_pipelines.report.experiment_numbers import sweep_numbers
-from jcas_pipelines.report.page import Number, Section, captioned
-from jcas_pipelines.report.sections import Tables, history
+from jcas_pipelines.report.experiment_section import history
+from jcas_pipelines.report.page import Number, Section, Tables, captioned
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

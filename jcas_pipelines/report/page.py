@@ -1,6 +1,6 @@
 """One self-contained HTML page out of sections. Everything is escaped except this package's own markup."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -16,10 +16,14 @@ from jcas_pipelines.report.chart import WIDTH, Chart
 from jcas_pipelines.report.glossary import terms_in
 from jcas_pipelines.report.images import SCREEN_DPI, Picture, data_uri
 from jcas_pipelines.report.text import cell
+from jcas_pipelines.store.parquet import Stored
 from jcas_pipelines.store.provenance import code_version
 
 ROWS_SHOWN = 1000
 SHARPNESS = 1.5  # image pixels for each pixel of the page
+
+Tables = Mapping[str, Stored]
+"""What a section is made from: one result's tables, by name."""
 
 
 class Number(NamedTuple):

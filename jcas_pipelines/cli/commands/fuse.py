@@ -10,6 +10,8 @@ from jcas_pipelines.cli.options import Capture, Overrides
 
 SCORES = ["source", "gospa_m", "hota", "idf1", "mota", "head_count_right"]
 
+SHOWN = ["mode", "viewpoint", "tracks", "gospa_m", "mae_m", "unresolved", "switches"]
+
 
 def fuse(
     capture: Capture,
@@ -25,7 +27,6 @@ def fuse(
     from jcas_pipelines.csv_output import write_csv
     from jcas_pipelines.fusion.occupancy.totals import line_totals, zone_totals
     from jcas_pipelines.output_guard import check_output, csv_with
-    from jcas_pipelines.report.sections import headline
     from jcas_pipelines.tables import TABLES
 
     check_output(out, csv_with(TABLES["positions"].names))
@@ -34,7 +35,7 @@ def fuse(
     positions, metrics = tables[name], tables["fusion_metrics"].frame()
     if out is not None:
         write_csv(positions.chunks(), out, TABLES["positions"].names)
-    terminal.print_table(headline(metrics))
+    terminal.print_table(metrics[SHOWN].dropna(axis=1))  # without a truth there are no scores
     zones = zone_totals(tables["occupancy"].frame(), tables["visits"].frame())
     lines = line_totals(tables["crossings"].frame(), [line["name"] for line in positions.config["site"]["lines"]])
     for rows in (tables["scores"].frame(SCORES), zones, lines):
