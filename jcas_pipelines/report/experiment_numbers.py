@@ -27,9 +27,9 @@ HEADLINES = {  # each value is a format
 
 
 def experiment_numbers(metrics: pd.DataFrame, baselines: pd.DataFrame, settings: dict[str, Any]) -> list[Number]:
-    """From an experiment's ``validation_metrics`` and ``baselines``, at one snapshot."""
+    """From a model's metrics and the classical methods' on the same scenes."""
     ours = metrics.set_index("metric")["value"].dropna()
-    rivals = baselines[(baselines["snapshots"] == 1) & baselines["method"].isin(RIVALS)].dropna(subset="value")
+    rivals = baselines[baselines["method"].isin(RIVALS)].dropna(subset="value")
     published = {} if departures(settings) else PUBLISHED
     aims = {
         "bmi_bits": f"The limit is {math.log2(settings['messages']):g}.",
@@ -45,8 +45,8 @@ def experiment_numbers(metrics: pd.DataFrame, baselines: pd.DataFrame, settings:
     return numbers
 
 
-def sweep_numbers(table: pd.DataFrame) -> list[Number]:
-    """The best of each metric in a table that is indexed by the swept setting, beside the worst."""
+def best_numbers(table: pd.DataFrame) -> list[Number]:
+    """The best of each metric in a table that is indexed by experiment or by a setting, beside the worst."""
     numbers = []
     for metric in table.columns.intersection(list(HEADLINES)):
         number = HEADLINES[metric]
@@ -54,7 +54,7 @@ def sweep_numbers(table: pd.DataFrame) -> list[Number]:
         if number.better and len(values):
             best, worst = (number.value.format(value) for value in values.iloc[[0, -1]])
             here, there = values.index[[0, -1]]
-            at = f"This is the best, at {table.index.name} = {here}. The worst is {worst}, at {there}."
+            at = f"This is the best, with {table.index.name} = {here}. The worst is {worst}, with {there}."
             numbers.append(number._replace(value=best, yardstick=at))
     return numbers
 

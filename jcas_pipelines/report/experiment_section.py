@@ -5,6 +5,7 @@ import pandas as pd
 from jcas_pipelines.report.images import Picture
 from jcas_pipelines.report.page import Section, Tables, captioned
 from jcas_pipelines.report.text import count
+from jcas_pipelines.settings import differences
 
 RECEIVERS = {
     "paper": "the paper's receiver",
@@ -26,6 +27,7 @@ def experiment_section(tables: Tables) -> Section:
     """What one trained model transmits, how it learned, and how it does beside the classical methods."""
     from jcas_pipelines.report import autoencoder_figures as figures
     from jcas_pipelines.report.baseline_figures import baselines_figure
+    from jcas_pipelines.report.curve_figures import curves_figure
     from jcas_pipelines.report.experiment_numbers import departures, experiment_numbers
     from jcas_pipelines.report.ofdm_figures import picture_figure
 
@@ -54,7 +56,11 @@ def experiment_section(tables: Tables) -> Section:
     }
     if len(tables.get("radar_picture", ())):
         plots["One scene as the radar sees it."] = picture_figure(tables["radar_picture"].frame())
+    if "curves" in tables:
+        overrides = differences(tables["curves"].config["evaluation"]["overrides"], {})
+        given = "".join(f", with {change}" for change in overrides)
+        plots[f"The latest evaluation without training again{given}."] = curves_figure(tables["curves"].frame())
     caption = "Every metric at one snapshot, under its name in validation_metrics, with its 95% interval."
     table = captioned(metrics, caption, metric="Metric", value="Value", low="From", high="To")
-    numbers = experiment_numbers(metrics, baselines, setting)
+    numbers = experiment_numbers(metrics, baselines[baselines["snapshots"] == 1], setting)
     return Section(f"Experiment {stored.ids[0]}", text, [table], plots, numbers=numbers)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from jcas_pipelines.autoencoder.evaluation.plan import level
 from jcas_pipelines.autoencoder.sweeps import Sweep
-from jcas_pipelines.report.experiment_numbers import sweep_numbers
+from jcas_pipelines.report.experiment_numbers import best_numbers, experiment_numbers
 from jcas_pipelines.report.experiment_section import history
 from jcas_pipelines.report.page import Number, Section, Tables, captioned
 
@@ -73,7 +73,12 @@ def evaluation_exhibits(experiments: Mapping[str, Tables]) -> Exhibits:
         "curves": ("Against each setting. Bands are 95% intervals.", curves_figure(curves)),
         "roc": ("Detections against false alarms as the threshold moves (ROC).", roc_figure(roc)),
     }
-    return Exhibits(dict(figures), tables)
+    ours = given[given.method == "model"]
+    if named:
+        return Exhibits(dict(figures), tables, best_numbers(main_metrics(ours, "experiment").set_index("experiment")))
+    (config,) = (each["curves"].config for each in experiments.values())
+    numbers = experiment_numbers(ours, given, config["experiment"] | config["evaluation"]["overrides"])
+    return Exhibits(dict(figures), tables, numbers)
 
 
 def sweep_exhibits(sweep: Sweep, results: Sequence[Tables]) -> Exhibits:
@@ -100,9 +105,9 @@ def sweep_exhibits(sweep: Sweep, results: Sequence[Tables]) -> Exhibits:
         caption = "Sensing against rate, beside the fixed two-sector beam."
         figures = {"trade-off": (caption, trade_off_figure(metrics, baselines))} | figures
     means = main_metrics(metrics, "setting_value", *["series"] * any(sweep.series))
-    caption = "Means over the seeds. p_d is the detection rate and p_f the false-alarm rate; the gains are the beam's."
+    caption = "Means over the seeds. The gains are the beam's."
     means = captioned(means.rename(columns={"setting_value": sweep.setting}), caption)
-    numbers = [] if any(sweep.series) else sweep_numbers(means.set_index(sweep.setting))
+    numbers = [] if any(sweep.series) else best_numbers(means.set_index(sweep.setting))
     return Exhibits(figures, {"sweep": means, "sweep-runs": metrics.astype({"setting_value": str})}, numbers)
 
 
@@ -122,4 +127,5 @@ def comparison_exhibits(experiments: Mapping[str, Tables]) -> Exhibits:
         "baselines": ("The first experiment beside the classical methods.", baselines_figure(baselines, ours)),
     }
     summary = main_metrics(tables["validation_metrics"], "experiment")
-    return Exhibits(figures, {"experiments": captioned(summary, "At one snapshot, on fresh scenes."), **tables})
+    tables = {"experiments": captioned(summary, "At one snapshot, on fresh scenes."), **tables}
+    return Exhibits(figures, tables, best_numbers(summary.set_index("experiment")) if len(summary) > 1 else ())

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from jcas_pipelines.report.claims import claim_sections
+from jcas_pipelines.report.claims import REGRESSED, claim_sections
 from jcas_pipelines.report.experiment_section import experiment_section
 from jcas_pipelines.report.model_sections import joined
-from jcas_pipelines.report.page import Section, Tables
+from jcas_pipelines.report.page import Number, Section, Tables
 from jcas_pipelines.report.study_section import study_section
 from jcas_pipelines.store.catalogue import query
 from jcas_pipelines.store.layout import Partition
@@ -55,11 +55,19 @@ def night_sections(
     from jcas_pipelines.report.study_figures import robustness_figure
 
     night = Night(home, runs)
+    text = f"{ABOUT} The seed was {runs['seed'].iloc[0]}."
     verdicts = claims.groupby(["source", "verdict"], sort=False).size().unstack(fill_value=0).reset_index()
-    failed = runs.dropna(subset="error")[["preset", "error"]].rename(columns={"preset": "failed run"})
-    sections = [
-        Section("Summary", f"{ABOUT} The seed was {runs['seed'].iloc[0]}.", [verdicts] + [failed] * (len(failed) > 0))
+    warnings = [f"The run {run.preset} failed: {run.error}" for run in runs.dropna(subset="error").itertuples()]
+    numbers = [
+        Number(
+            f"Claims of {source} that hold",
+            f"{rows['holds'].sum()} of {len(rows)}",
+            "Higher",
+            f"{(rows['verdict'] == REGRESSED).sum()} regressed, where none should.",
+        )
+        for source, rows in claims.groupby("source", sort=False)
     ]
+    sections = [Section("Summary", text, [verdicts], numbers=numbers, warnings=warnings)]
     sections += claim_sections(name, claims, earlier_claims(home, name))
     if figures := _autoencoder_figures(night):
         sections.append(

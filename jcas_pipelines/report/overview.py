@@ -65,13 +65,8 @@ def _latest_night(home: Path) -> list[Section]:
 
 def _lists(home: Path, fused: pd.DataFrame, trained: pd.DataFrame) -> list[Section]:
     experiments = captioned(
-        trained,
+        trained.drop(columns="result"),
         "Newest first, at one snapshot. jcas report --experiment ID shows one in full.",
-        experiment="Id",
-        bmi_bits="BMI (bits)",
-        p_d="Detection rate",
-        p_f="False-alarm rate",
-        rmse_rad="Angle RMSE (rad)",
     )
     captures = captioned(
         fused.assign(name=[capture_name(home, capture) for capture in fused["capture"]]),

@@ -15,6 +15,7 @@ from jcas_pipelines.report import web
 from jcas_pipelines.report.chart import WIDTH, Chart
 from jcas_pipelines.report.glossary import terms_in
 from jcas_pipelines.report.images import SCREEN_DPI, Picture, data_uri
+from jcas_pipelines.report.labels import METRICS
 from jcas_pipelines.report.text import cell
 from jcas_pipelines.store.parquet import Stored
 from jcas_pipelines.store.provenance import code_version
@@ -65,6 +66,7 @@ def write_page(path: Path, title: str, sections: Sequence[Section], about: str =
         about=about,
         sections=sections,
         terms=terms_in(" ".join(map(_words, sections))),
+        headings=METRICS,
         rows_shown=ROWS_SHOWN,
         written=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
         version=code_version(),

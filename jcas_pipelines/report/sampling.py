@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from jcas_pipelines.progress import listener, silent
 from jcas_pipelines.store.parquet import Stored
 
 TOLERANCE_S = 1e-5
@@ -21,8 +22,9 @@ def sample(table: Stored, most: int) -> pd.DataFrame:
 
 def before(table: Stored, times: np.ndarray, seconds: float) -> pd.DataFrame:
     """The rows that are stamped at one of the ascending ``times``, or up to ``seconds`` earlier; in time order."""
-    parts = []
+    parts, done, progress = [], 0, listener.get() or silent
     for chunk in table.chunks():
+        progress(f"reading {table.path.stem}", done := done + len(chunk), len(table))
         stamps = chunk["time"].to_numpy()
         following = np.append(times, np.inf)[np.searchsorted(times, stamps - TOLERANCE_S)]
         parts.append(chunk[following - stamps <= seconds + TOLERANCE_S])

@@ -15,6 +15,7 @@ def report(
     ] = None,
 ) -> None:
     """Write one self-contained HTML page: the latest reproduction with its history, and your own results."""
+    from jcas_pipelines.cli.terminal import progress_bar
     from jcas_pipelines.home import home
     from jcas_pipelines.output_guard import PAGE, check_output, default_page
     from jcas_pipelines.report.overview import overview
@@ -22,5 +23,6 @@ def report(
 
     check_output(out, PAGE)
     nothing = Section("No results yet", "Run jcas demo, jcas train, jcas fuse or jcas reproduce first.")
-    sections = overview(home(), experiment or [], capture or []) or [nothing]
+    with progress_bar():
+        sections = overview(home(), experiment or [], capture or []) or [nothing]
     typer.echo(write_page(out or default_page("report"), "jcas-pipelines report", sections))
