@@ -8,9 +8,9 @@ TERMS = {
     "BMI": "Bit-wise mutual information: the bits that each symbol delivers, given an ideal error-correcting code.",
     "Snapshot": "One symbol's echo at all antennas. More snapshots make sensing easier.",
     "RMSE": "The root of the mean squared error, over the targets that were detected.",
-    "Maximum likelihood": "The classical method that searches for the targets which explain an echo best. It is "
-    "accurate, slow, and needs to know the antenna array.",
-    "PSK": "Phase-shift keying: the classical constellation with its points evenly spread on a circle.",
+    "Maximum likelihood": "ML for short: the classical search for the targets that explain an echo best. It is "
+    "accurate and slow, and needs to know the antenna array. ESPRIT and MUSIC are quicker, and MDL counts for them.",
+    "PSK": "Phase-shift keying: a classical constellation with its points on a circle. Those of QAM are on a grid.",
     "OFDM": "A signal on many subcarriers at once. Its echo gives a target's range as well as its angle.",
     "w_r": "The weight of sensing against communication in training, from 0 to 1.",
     "Bearings": "The directions to people that the link's own echoes give, used beside the radars' detections.",
