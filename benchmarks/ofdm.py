@@ -61,7 +61,7 @@ def plain_nomp(y: np.ndarray, x: np.ndarray, array: Array) -> tuple[np.ndarray, 
     def newton(target: int) -> None:
         a, b = atoms(0, places[..., 0]), atoms(1, places[..., 1])
         u, w = (
-            each[:, target, None].conj() * (-1j * rate) ** torch.arange(3)[:, None]
+            each[:, target, None].conj() * rate ** torch.arange(3)[:, None] * torch.tensor([[1], [-1j], [-1]])
             for each, rate in zip((a, b), rates, strict=True)
         )
         others = amplitudes * (torch.arange(places.shape[1]) != target)

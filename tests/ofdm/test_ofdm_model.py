@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import torch
 
-from jcas_pipelines.autoencoder import load, train, validate
+from jcas_pipelines.autoencoder import evaluate, load, train, validate
 from jcas_pipelines.autoencoder.channels.draws import Draws
 from jcas_pipelines.autoencoder.classical.baselines import baselines
 from jcas_pipelines.autoencoder.ofdm.arrays import Antennas, Arrays
@@ -96,7 +96,7 @@ def test_the_receiving_arrays_faults_do_not_spoil_the_beam_of_another_array(mode
     np.testing.assert_allclose(better.beam, model.beam, atol=1e-6)
 
 
-def test_echoes_that_cannot_serve_are_refused(model):
+def test_what_cannot_serve_is_refused(model):
     y, x, _ = record(model, None, 200)
     ahead = record(
         model, None, 200, change=lambda s: replace(s, points=s.points * torch.tensor([0, 1]) - torch.tensor([0.5, 0]))
@@ -105,6 +105,7 @@ def test_echoes_that_cannot_serve_are_refused(model):
         r"shape \(N, 32, 64\)": lambda: model.locate(y[0], x[0]),
         r"shape \(200, 64\)": lambda: model.locate(y, x[:, None]),
         "NaN": lambda: model.locate(y * np.nan, x),
+        "spacing_hz is built into": lambda: evaluate(model, {"channel_options.spacing_hz": 240e3}),
         "locate": lambda: model.sense(y),
         "above the noise": lambda: model.calibrate(y / 1000, x),
         "one direction": lambda: model.calibrate(*ahead[:2]),

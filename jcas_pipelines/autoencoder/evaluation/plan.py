@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field, JsonValue
 
 from jcas_pipelines.autoencoder.experiment import MAX_SNAPSHOTS, Experiment
+from jcas_pipelines.autoencoder.ofdm.settings import changed_waveform
 from jcas_pipelines.autoencoder.presets import nested
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.settings import Settings, merge, validate
@@ -38,10 +39,10 @@ class Plan(Settings):
         settings = merge(merge(settings, {"evaluation": {SNAPSHOTS: [snapshots]}}), changes)
         source = ", ".join(f"{key} = {level(value)}" for key, value in change.items()) or "the evaluation"
         experiment = validate(Experiment, settings, source)
-        for name in TRAINED:
-            if getattr(experiment, name) != getattr(trained, name):
-                instead = "Read other rates off the ROC" if name == "false_alarm_rate" else "Vary it with jcas sweep"
-                raise InputError(f"{name} is built into a trained model. {instead}.")
+        changed = [name for name in TRAINED if getattr(experiment, name) != getattr(trained, name)]
+        for name in changed + changed_waveform(trained, experiment):
+            instead = "Read other rates off the ROC" if name == "false_alarm_rate" else "Vary it with jcas sweep"
+            raise InputError(f"{name} is built into a trained model. {instead}.")
         if self.scenes and self.scenes < experiment.least_scenes:
             raise InputError(
                 f"{self.scenes} scenes cannot show the false-alarm rate. Use {experiment.least_scenes} or more."

@@ -91,7 +91,9 @@ def fft_cfar(window: Window, array: Antennas, targets: int, echoes: Echoes) -> S
     return Sensed(scores, window.coordinates(places[cells])[:, None].expand(-1, targets, -1, -1))
 
 
-def references(channel: Ofdm, signal: Signal, scenes: int) -> Iterator[tuple[str, pd.DataFrame]]:
+def references(
+    channel: Ofdm, signal: Signal, bound_scenes: int, scenes: int | None
+) -> Iterator[tuple[str, pd.DataFrame]]:
     """Systems without learning that are told both arrays and split their power as ``signal`` does; and the bound."""
     experiment, (receiving, sending) = channel.experiment, channel.arrays
     radiated = sector_masks(experiment, FREE_MARGIN_CELLS) @ channel.gain(
@@ -102,10 +104,13 @@ def references(channel: Ofdm, signal: Signal, scenes: int) -> Iterator[tuple[str
     constellations = {"fixed_qpsk": psk(4)} | ({"fixed_qam": qam(experiment.messages)} if experiment.bits > 2 else {})
     for method, points in constellations.items():
         fixed = Ofdm(experiment.model_copy(update={"messages": len(points)}), channel.arrays)
-        bench = Bench(fixed, Signal(points, beam))  # on all of the model's own scenes
+        bench = Bench(fixed, Signal(points, beam), scenes=scenes)
         yield method, pd.concat([bench.sensing(nomp), bench.link(exact_demapper)])
     deviations = np.concatenate(
-        [cramer_rao(channel, some, signal)[some.present] for some in fixed_scenes(channel, "validation", 1, scenes)]
+        [
+            cramer_rao(channel, some, signal)[some.present]
+            for some in fixed_scenes(channel, "validation", 1, bound_scenes)
+        ]
     )
     errors = deviations * np.abs(np.random.default_rng(experiment.seed).normal(size=deviations.shape))
     medians = {f"median_error_{unit}": metrics.median(along) for unit, along in zip(UNITS, errors.T, strict=False)}

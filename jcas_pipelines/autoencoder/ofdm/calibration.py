@@ -36,7 +36,8 @@ SENDING_PRIORS = (0.1, 1.0, 0.15)  # deviations of log gain, phase (rad) and pos
 SENDING_FLOORS = (1.0, 0.5, 0.3, 0.2, 0.1, 0.05, 0.03, 0.02)  # nulls are taken to be this shallow, in turn
 SENDING_STEPS = 4  # at each floor
 OUTLIER = 8.0  # an echo this far over its expected energy is a larger target, and says no more of the beam
-SAME_ARRAY_NATS = 3.0  # by which the echoes must prefer another sending array to the receiving one
+# The echoes must prefer another sending array to the receiving one by so many nats, and so many more for each echo.
+SAME_ARRAY_NATS, SAME_ARRAY_NATS_EACH = 3.0, 0.002
 
 
 class Sightings(NamedTuple):
@@ -133,7 +134,8 @@ def sent_by_same_array(window: Window, arrays: Arrays, seen: Sightings, beam: Te
         mean = 1 + lit * spreading * (excess / (lit * spreading)).median() / math.log(2)
         return -(mean.log() + (excess / mean).clamp(max=OUTLIER)).sum()
 
-    return bool(likelihood(arrays.receiving) > likelihood(arrays.sending) - SAME_ARRAY_NATS)
+    margin = SAME_ARRAY_NATS + SAME_ARRAY_NATS_EACH * len(excess)
+    return bool(likelihood(arrays.receiving) > likelihood(arrays.sending) - margin)
 
 
 def _strengths(window: Window, receiving: Antennas, seen: Sightings) -> tuple[Tensor, Tensor]:

@@ -185,4 +185,5 @@ class Ofdm(Channel[OfdmScenes, OfdmLinks]):
         """QPSK and QAM on the fixed beam, and the Cramér-Rao bound."""
         from jcas_pipelines.autoencoder.ofdm.baselines import references
 
-        return references(self, model.signal, scenes)
+        # On the model's own channel the fixed beam meets all of the validation scenes, since the two are close.
+        return references(self, model.signal, scenes, None if self is model.channel else 4 * scenes)

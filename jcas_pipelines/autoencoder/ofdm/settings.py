@@ -19,6 +19,7 @@ MAX_CELLS = 50_000  # resolution cells that are searched; the finest baseline gr
 REACH_CELLS = 1.5  # how far an estimate may leave the searched region
 MAX_TARGETS = 8
 MAX_CALIBRATION_SCENES = 10_000
+WAVEFORM = ("subcarriers", "symbols", "spacing_hz", "carrier_hz", "prefix_share", "users")
 NARROWBAND_ONLY = {
     "radar_snr_db": "channel_options.cross_section_dbsm or channel_options.power_w",
     "comm_snr_db": "channel_options.user_range_m or channel_options.power_w",
@@ -180,6 +181,14 @@ def scene_values(experiment: "Experiment") -> int:
     options = options_of(experiment)
     echoes = experiment.antennas * options.subcarriers * options.symbols
     return options.users * max(echoes, math.ceil(3 ** (1 + len(options.axes)) * cells(experiment)))
+
+
+def changed_waveform(trained: "Experiment", experiment: "Experiment") -> list[str]:
+    """The settings in which an experiment's waveform is not the one that a trained model has built in."""
+    if not trained.channel == experiment.channel == "ofdm":
+        return []
+    old, new = options_of(trained), options_of(experiment)
+    return [f"channel_options.{name}" for name in WAVEFORM if getattr(old, name) != getattr(new, name)]
 
 
 def check(experiment: "Experiment") -> None:
