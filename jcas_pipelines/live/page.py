@@ -94,7 +94,8 @@ def _routes(room: LiveRoom, title: str) -> Routes:
 
     def state() -> str:
         view = room.view()
-        return json.dumps({"run": run, "view": view, "age_s": view and host_time() - view["time"]})
+        age = view and host_time() - view["time"]
+        return json.dumps({"run": run, "view": view, "age_s": age, "concerns": room.concerns()})
 
     return {
         "/": ("text/html", lambda: web.source("live.html")),

@@ -3,13 +3,14 @@
 import math
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from jcas_pipelines.csv_output import csv_writer
+from jcas_pipelines.fusion.checks.findings import Finding, Level
 from jcas_pipelines.fusion.checks.watch import Watch
 from jcas_pipelines.fusion.cleaning import Cleaner
 from jcas_pipelines.fusion.network import Network, Update, update_number
@@ -40,6 +41,7 @@ class LiveRoom:
     def __init__(self, site: Site, period: float, settings: FusionSettings, watch: Watch | None = None) -> None:
         self.site = site
         self.watch = watch
+        self.findings: Sequence[Finding] = ()  # of a capture that was checked before it is played
         self.period = period
         self.network = Network(site, period, settings)
         self.layout = layout(site, heard_radars(site, settings))
@@ -127,6 +129,11 @@ class LiveRoom:
     def frame_rates(self) -> list[float]:
         """Each radar's frames per second."""
         return [meter.rate(host_time()) for meter in self._frame_rates]
+
+    def concerns(self) -> list[str]:
+        """What the checks warn of, or have mended."""
+        findings = self.watch.findings if self.watch else self.findings
+        return [str(finding) for finding in findings if finding.level >= Level.WARNING]
 
     def view(self) -> Json | None:
         """The latest update, for the page. Any thread may ask."""

@@ -15,6 +15,7 @@ from jcas_pipelines.report.replay import replay_html
 from jcas_pipelines.report.table_charts import CHARTS
 from jcas_pipelines.report.text import count, duration, moment
 from jcas_pipelines.settings import differences
+from jcas_pipelines.tables import TABLES
 
 PICTURES = {
     "heat_map": "The heat map: where people spent their time.",
@@ -22,7 +23,7 @@ PICTURES = {
     "visits": "Visits to the zones.",
     "crossings": "Crossings of the lines. Left and right are as seen from a line's start.",
 }
-NAMED_OUTAGES = 4
+MOST_NAMED = 4  # radars or findings, in the warnings that open a page
 
 
 def capture_section(home: Path, tables: Tables) -> Section:
@@ -94,7 +95,7 @@ def _warnings(tables: Tables) -> list[str]:
     silent = (outages["end_time"] - outages["start_time"]).groupby(outages["radar"]).agg(["sum", "size"])
     named = [
         f"{radar} for {duration(seconds)} in {count(times, 'outage')}"
-        for radar, seconds, times in silent.nlargest(NAMED_OUTAGES, "sum").itertuples()
+        for radar, seconds, times in silent.nlargest(MOST_NAMED, "sum").itertuples()
     ]
     named += [f"{len(silent) - len(named)} more for less"] * (len(silent) > len(named))
     warnings = [f"Radars were silent: {'; '.join(named)}."] if named else []
@@ -103,10 +104,16 @@ def _warnings(tables: Tables) -> list[str]:
             f"Only {heard} of the {radars} radars bear on these positions. For the whole site, fuse with "
             "--set viewpoint=server, in any mode but local."
         )
-    if "capture_findings" in tables:
-        findings = tables["capture_findings"].frame().query("level in ('warning', 'mended') and subject != 'outages'")
-        warnings += list(findings["message"].unique())
-    return warnings
+    concerns = list(_findings(tables).query("level != 'note' and subject != 'outages'")["message"].unique())
+    more = len(concerns) - MOST_NAMED
+    return warnings + concerns[:MOST_NAMED] + [f"The checks have {more} more findings, listed below."] * (more > 0)
+
+
+def _findings(tables: Tables) -> pd.DataFrame:
+    """What the checks found that is worth a word."""
+    if "capture_findings" not in tables:
+        return pd.DataFrame(columns=TABLES["capture_findings"].names)
+    return tables["capture_findings"].frame().query("level != 'ok'")
 
 
 def _pictures(tables: Tables) -> dict[str, Picture]:
@@ -179,6 +186,7 @@ def _quality(tables: Tables) -> list[pd.DataFrame]:
         captioned(
             _with_moments(outages), "Outages.", radar="Radar", start_time="From", end_time="To", seconds="Length (s)"
         ),
+        captioned(_findings(tables), "What the checks found.", level="Level", message="Finding"),
         radars,
     ]
 

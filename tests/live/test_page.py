@@ -13,6 +13,7 @@ import pytest
 
 from jcas_pipelines.cli.runner import fuse_capture
 from jcas_pipelines.errors import InputError
+from jcas_pipelines.fusion.checks.findings import Finding, Level
 from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.live.page import serve_page
 from jcas_pipelines.live.room import LiveRoom
@@ -129,6 +130,8 @@ def test_the_live_page_shows_people_and_counts_and_asks_nobody_else(scene, room,
         assert_shows_the_scene(page, scene, until)
         assert page.locator("h1").inner_text() == "<b>lab</b>"
         until(lambda: cells(page, "zones")[0][1] == "1" and cells(page, "lines") != [["door", "0 left, 0 right"]])
+        run.room.findings = [Finding("west", "rate", level, "<b>Slow.") for level in (Level.NOTE, Level.WARNING)]
+        assert page.locator(".warning").inner_text() == "Radar 'west': <b>Slow."
         with page.expect_response("**/heat") as heat:
             page.get_by_role("checkbox").check()
         assert {round(x / 2) for x, _, _ in heat.value.json()["cells"]} == {1, 2}

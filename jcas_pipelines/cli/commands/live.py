@@ -60,8 +60,9 @@ def live(
             interactive.obey_typed_lines(partial(interactive.retune, source))
         else:
             check = stack.enter_context(source).check
-            for finding in source.findings:
-                interactive.say(str(finding))
+            room.findings = source.findings
+            for concern in room.concerns():
+                interactive.say(concern)
         if watch:
             stack.enter_context(watch.looking())
         for update in room.updates(seconds, stop, stack.enter_context(progress_bar())):

@@ -1,5 +1,6 @@
 // Asks for the latest view up to twenty times a second, and shows it only for as long as it is current.
 const [heading, notice, main, heatSwitch] = ["h1", "p", "main", "input"].map((tag) => document.querySelector(tag));
+const warnings = document.querySelector("#concerns");
 const POLL_MS = 50;
 const RETRY_MS = 500;
 let run = null;
@@ -28,8 +29,12 @@ function begin(about) {
   say("waiting", "Waiting for the radars.");
 }
 
-function show({ run: current, view, age_s: age }) {
+function show({ run: current, view, age_s: age, concerns }) {
   if (current !== run) return ask("run").then(begin);
+  if (warnings.textContent !== concerns.join("")) {
+    warnings.replaceChildren();
+    for (const textContent of concerns) Room.element(warnings, "p", { className: "warning", textContent });
+  }
   if (!view) return forget("waiting", "Waiting for the radars.");
   lastKnown = view.time;
   if (1000 * age > patience) return forget("frozen", "The run has stopped updating.");
