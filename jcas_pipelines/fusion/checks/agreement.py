@@ -164,7 +164,8 @@ def _cause(view: View, move: Move, other: str) -> tuple[str, dict[str, Any]]:
         cause = f"Against {other!r} it has left and right swapped, as if it hung upside down"
         return cause, settings | {"roll_deg": (radar.roll_deg + 360) % 360 - 180}
     turn, shift = abs(np.degrees(np.angle(move.turn))), abs(place - view.origin)
-    return f"Against {other!r} its yaw is off by {turn:.0f}° and its position by {shift:.1f} m", settings
+    moved = f" and its position by {shift:.1f} m" * (not move.only_turns(view.origin))
+    return f"Against {other!r} its yaw is off by {turn:.0f}°{moved}", settings
 
 
 def _standing(

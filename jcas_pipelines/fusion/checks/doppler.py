@@ -36,8 +36,7 @@ def check_doppler(radar: Radar, points: np.ndarray, walkers: np.ndarray) -> Find
         message = "Its Doppler has one sign whether people come or go, so it is of no use."
         return finding(Level.MENDED, message, doppler_scale=0.0)
 
-    walkers, limit = walkers[:: 1 + len(walkers) // MOST_SIGHTINGS], doppler_limit(points)
-    shares = _explained(walkers, limit, np.append(SCALES, 1))
+    shares = _explained(walkers[:: 1 + len(walkers) // MOST_SIGHTINGS], doppler_limit(points), np.append(SCALES, 1))
     best, stated = shares.max(), shares[-1]
     scale = _refined(walkers, float(SCALES[shares[:-1].argmax()]))
     varied = min(ways) >= EACH_WAY_S or sum(ways) >= ONE_WAY_S

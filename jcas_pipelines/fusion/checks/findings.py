@@ -39,7 +39,8 @@ class Finding(NamedTuple):
         """The fact, and what was done or is to be done about it."""
         listed = ", ".join(f"{key}: {json.dumps(value)}" for key, value in self.settings.items()).replace('"', "")
         if self.level == Level.MENDED:
-            return f"{self.fact} It is read with {listed}, which you can put in the site file."
+            done = "Those frames are left out, as by" if self.stretch else "It is read with"
+            return f"{self.fact} {done} {listed}, which you can put in the site file."
         return self.fact + f" It would fit with {listed}." * bool(listed)
 
     def __str__(self) -> str:

@@ -40,7 +40,8 @@ def take_sample(tables: Iterable[pd.DataFrame], radars: int) -> Sample:
         sizes = np.diff(starts, append=len(table)) * table["x"].iloc[starts].notna().to_numpy()
         seconds.append(_by_second(radar[starts], time[starts], sizes))
 
-        kept.append(_records(table, _thin(np.flatnonzero(moving(table)), radar, time, radars)))
+        placed = table["y"].to_numpy() != 0  # y is exactly 0 where the firmware's angle estimates contradict each other
+        kept.append(_records(table, _thin(np.flatnonzero(moving(table) & placed), radar, time, radars)))
         snippets += len(run_starts(_snippet(time[starts])))
         if snippets > 2 * most:
             busiest, stride = _busiest(np.concatenate(kept), most, stride)
