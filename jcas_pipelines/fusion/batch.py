@@ -1,5 +1,6 @@
 """Fusing a recording: tables in, tables out, in bounded memory."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
@@ -83,11 +84,14 @@ def fuse_capture(
     before_fuse: BeforeFuse | None = None,
     progress: Progress = silent,
 ) -> Fused:
-    """Clean and fuse a whole capture, or the capture in a folder. Only the result is held in memory."""
+    """Clean and fuse a whole capture, or check the one at a path and do so. Only the result is held in memory."""
     if isinstance(capture, Path | str):
-        from jcas_pipelines.radar.capture import open_capture
+        from jcas_pipelines.fusion.checks import check_capture
 
-        capture = open_capture(capture, progress)
+        checked = check_capture(capture, progress)
+        capture = checked.trusted()
+        for finding in checked.concerns:
+            warnings.warn(str(finding), stacklevel=2)
     settings = settings or FusionSettings()
     frames = clean_frames(capture.tables(progress), capture.site, settings)
     return Fused.concat(_fuse_clouds(frames, capture.site, capture.period, settings, sidelink, before_fuse))

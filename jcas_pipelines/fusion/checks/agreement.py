@@ -8,7 +8,7 @@ import numpy as np
 
 from jcas_pipelines.fusion.checks.findings import Finding, Level
 from jcas_pipelines.fusion.checks.geometry import IN_METRES, MIN_WALK_S
-from jcas_pipelines.fusion.checks.pairs import ALWAYS, Comparison, Fault, compare, find_fault
+from jcas_pipelines.fusion.checks.pairs import ALWAYS, MIN_AGREEING_S, Comparison, Fault, compare, find_fault
 from jcas_pipelines.fusion.checks.refit import Move
 from jcas_pipelines.fusion.checks.view import RELIABLE_RANGE_M, View
 from jcas_pipelines.fusion.checks.walkers import walked_s
@@ -44,14 +44,14 @@ def check_agreement(site: Site, views: list[View], spans: np.ndarray) -> Agreeme
     """``spans`` (radars, 2) are the times of each radar's first and last frame, NaN without any."""
     if len(views) < 2 or np.isnan(spans).all():
         return Agreement([], {}, False)
-    start, end = float(np.nanmin(spans)), float(np.nanmax(spans))
+    span, duration = (float(np.nanmin(spans)), float(np.nanmax(spans))), float(np.nanmax(np.ptp(spans, axis=1)))
     comparisons = {(i, j): compare(views[i], views[j], site.room) for i, j in _pairs(site, views)}
     groups, faults = np.arange(len(views)), {}
     # Radars that agree form groups. What two radars of one group miss of each other is shadows and ghosts.
     for (i, j), comparison in sorted(comparisons.items(), key=lambda item: -item[1].agreed_s):
         if groups[i] == groups[j]:
             continue
-        if fault := find_fault(views[i], views[j], comparison, end - start):
+        if fault := find_fault(views[i], views[j], comparison, duration):
             faults[i, j] = fault
         elif comparison.agrees:
             groups[groups == groups[j]] = groups[i]
@@ -67,7 +67,7 @@ def check_agreement(site: Site, views: list[View], spans: np.ndarray) -> Agreeme
             blamed[culprit] = blame
     disputed = {blame.partner for blame in blamed.values() if sizes[blame.partner] == 1} - blamed.keys()
     findings = [
-        _fault_finding(view, views[blamed[index].partner].radar.name, blamed[index], (start, end))
+        _fault_finding(view, views[blamed[index].partner].radar.name, blamed[index], span)
         if index in blamed
         else _standing(index, views, comparisons, groups, spans)
         for index, view in enumerate(views)
@@ -182,19 +182,20 @@ def _standing(
         gap = np.median(np.concatenate([each.gaps[each.hits] for each in agreeing]))
         seconds = max(each.agreed_s for each in agreeing)
         return finding(Level.OK, f"It agrees with the others within {gap:.2f} m, over {seconds:.0f} s of walking.")
-    walking = np.array([walked_s(view.walkers) >= MIN_WALK_S for view in views])
-    if not walking.any():
+    walked = np.array([walked_s(view.walkers) for view in views])
+    others = np.delete(spans, index, axis=0)
+    others = others[np.isfinite(others[:, 0])]
+    overlaps = np.minimum(others[:, 1], spans[index, 1]) - np.maximum(others[:, 0], spans[index, 0])
+    if len(others) and (overlaps < MIN_OVERLAP * np.minimum(np.ptp(others, axis=1), np.ptp(spans[index]))).all():
+        offset = views[index].radar.clock_offset_s + others[:, 0].min() - spans[index, 0]
+        remedy = f"If they began together, give it clock_offset_s: {offset:.2f}, {CALIBRATE}."
+        level = Level.STOP if min(walked[index], np.delete(walked, index).max()) >= MIN_AGREEING_S else Level.WARNING
+        return finding(level, f"By its clock it did not record at the same time as the others. {remedy}")
+    if walked.max() < MIN_WALK_S:
         return finding(Level.NOTE, "Its pose and clock are not checked, since hardly anyone walks.")
-    if not walking[index]:
+    if walked[index] < MIN_WALK_S:
         message = "It sees hardly anyone walk, though others do, so its pose and clock are not checked."
         return finding(Level.WARNING, f"{message} Check that its view is free, and its CFAR thresholds.")
-    others = walking & (np.arange(len(views)) != index)
-    overlaps = np.minimum(spans[others, 1], spans[index, 1]) - np.maximum(spans[others, 0], spans[index, 0])
-    shorter = np.minimum(np.ptp(spans[others], axis=1), np.ptp(spans[index]))
-    if others.any() and (overlaps < MIN_OVERLAP * shorter).all() and not agreeing:
-        offset = views[index].radar.clock_offset_s + spans[others, 0].min() - spans[index, 0]
-        remedy = f"If they began together, give it clock_offset_s: {offset:.2f}, {CALIBRATE}."
-        return finding(Level.STOP, f"By its clock it did not record at the same time as the others. {remedy}")
     return finding(
         Level.WARNING,
         "Its pose and clock are not confirmed, since too few of its walkers are also seen by the rest of the site. "

@@ -7,6 +7,7 @@ from jcas_pipelines.fusion.checks.walkers import doppler_limit, walked_s
 from jcas_pipelines.radar.site import Radar
 
 SLOWEST_MPS = 0.35  # along the line of sight; waving arms and a seated person's jitter stay under it
+JITTER_SHARE = 0.3
 TOLERANCE_MPS = 0.2
 LOWEST_LIMIT_MPS = 0.5  # no profile for people aliases lower
 USUAL_LIMIT_MPS = 0.9  # nor is a lower one believed of a rescaled Doppler
@@ -29,6 +30,8 @@ def check_doppler(radar: Radar, points: np.ndarray, walkers: np.ndarray) -> Find
     if len(points) and not (np.abs(points["doppler"]) > 0).any():
         return finding(Level.NOTE, "It has no Doppler, so people are told from furniture by their movement alone.")
     walkers = walkers[(np.abs(walkers["range_rate"]) > SLOWEST_MPS) & np.isfinite(walkers["doppler"])]
+    if len(speeds := np.abs(walkers["doppler"])):  # in whatever unit, jitter that passes for a walk has little of it
+        walkers = walkers[speeds >= JITTER_SHARE * np.quantile(speeds, 0.8)]
     if walked_s(walkers) < MIN_WALK_S:
         return finding(Level.NOTE, "Its Doppler is not checked, since hardly anyone walks towards it or away.")
     ways = [walked_s(walkers[way * walkers["range_rate"] > 0]) for way in (-1, 1)]

@@ -8,6 +8,7 @@ from jcas_pipelines.cli.app import app
 from jcas_pipelines.cli.runner import fuse_capture
 from jcas_pipelines.deployment.instance import open_instance
 from jcas_pipelines.errors import InputError
+from jcas_pipelines.fusion import batch
 from jcas_pipelines.live.sources import open_source
 
 
@@ -47,6 +48,13 @@ def test_a_run_stops_with_the_cause_and_stores_nothing(lab, home):
         fuse_capture(lab.radar(0, position=[300, 0, 120]))
     assert not list(home.glob("store/captures/capture=lab/*"))
     assert (last_check().severity, last_check().partition) == (dg.AssetCheckSeverity.ERROR, "lab")
+
+
+def test_python_callers_get_the_same(lab):
+    with pytest.warns(UserWarning, match="off by 40°"):
+        assert len(batch.fuse_capture(lab.radar(1, yaw_deg=-45)).positions)
+    with pytest.raises(InputError, match="centimetres"):
+        batch.fuse_capture(lab.radar(0, position=[300, 0, 120]))
 
 
 def test_a_replay_is_mended_or_refused_before_it_starts(lab):
