@@ -69,7 +69,7 @@ def fusion_metrics(
 ) -> dg.Output:
     """One row per capture: how many tracks there were and, where it has a truth, how good they are."""
     from jcas_pipelines.fusion.scoring import score
-    from jcas_pipelines.report.floor_charts import paths_chart
+    from jcas_pipelines.report.charts.floors import paths_chart
     from jcas_pipelines.tables import TABLES
 
     capture, settings = StoredCapture(positions, capture_truth), positions.config["fusion"]

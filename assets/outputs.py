@@ -31,7 +31,7 @@ def outs(*tables: str, required: bool = True) -> dict[str, dg.AssetOut]:
 def output(stored: Stored, plot: Picture | None = None, named: bool = False, **numbers: Any) -> dg.Output:
     """Hand over a table. Its data version is its content's hash, so what depends on a changed table turns stale.
 
-    A capture's table needs no ``plot``: ``report.table_charts`` has one for each.
+    A capture's table needs no ``plot``: ``report.charts.by_table`` has one for each.
     """
     name = stored.path.stem
     metadata: dict[str, Any] = {"plot": _plot(stored, plot), "dagster/row_count": len(stored)}
@@ -52,7 +52,7 @@ def output(stored: Stored, plot: Picture | None = None, named: bool = False, **n
 
 def _plot(stored: Stored, plot: Picture | None) -> dg.MetadataValue | str:
     """The picture, or why there is none."""
-    from jcas_pipelines.report.table_charts import CHARTS, EMPTY_BECAUSE
+    from jcas_pipelines.report.charts.by_table import CHARTS, EMPTY_BECAUSE
 
     name = stored.path.stem
     if plot is None and not len(stored):

@@ -107,8 +107,8 @@ def claims(
     from jcas_pipelines.autoencoder.claims import autoencoder_claims
     from jcas_pipelines.fusion.studies.experiments import Experiments
     from jcas_pipelines.fusion.studies.verdicts import fusion_claims
-    from jcas_pipelines.report.claims import judge
-    from jcas_pipelines.report.night import Night, earlier_claims
+    from jcas_pipelines.report.sections.claims import judge
+    from jcas_pipelines.report.sections.night import Night, earlier_claims
 
     night = Night(home(), nightly_runs)
     found = []
@@ -131,9 +131,9 @@ def reproduction_report(
     store: Store,
 ) -> Iterator[dg.Output | dg.AssetCheckResult]:
     """How many claims had each verdict, and the night's page. The checks come last, so a red night is stored too."""
-    from jcas_pipelines.report.claims import REGRESSED
-    from jcas_pipelines.report.night import TITLE, night_sections
     from jcas_pipelines.report.page import write_page
+    from jcas_pipelines.report.sections.claims import REGRESSED
+    from jcas_pipelines.report.sections.night import TITLE, night_sections
 
     night = context.partition_key
     sections = night_sections(home(), night, nightly_runs, robustness, claims)

@@ -33,7 +33,7 @@ def study(
 ) -> Iterator[dg.Output]:
     """Fuse the capture once in each variant, and derive the paper's Figs. 4 to 6 and Table I from those runs."""
     from jcas_pipelines.fusion.studies.experiments import paper_experiments
-    from jcas_pipelines.report.study_section import study_figures, table_one
+    from jcas_pipelines.report.sections.study import study_figures, table_one
 
     settings = fusion_model.settings
     found = paper_experiments(StoredCapture(radar_capture, capture_truth), settings, reporter())

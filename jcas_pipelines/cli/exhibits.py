@@ -9,7 +9,7 @@ from jcas_pipelines.home import home
 from jcas_pipelines.output_guard import PAGE, check_folder, check_output
 
 if TYPE_CHECKING:
-    from jcas_pipelines.report.model_sections import Exhibits
+    from jcas_pipelines.report.sections.models import Exhibits
 
 
 def check_outputs(out: Path | None, paper: Path | None) -> None:

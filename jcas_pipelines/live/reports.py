@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from jcas_pipelines.fusion.node import POSITION_COLUMNS
-from jcas_pipelines.report.room import Json
+from jcas_pipelines.report.web.room import Json
 
 VERSION = 1
 MAX_STATUS_BYTES = 64 << 10

@@ -24,7 +24,7 @@ from jcas_pipelines.radar.frame import Frame
 from jcas_pipelines.radar.link.ports import host_time
 from jcas_pipelines.radar.link.stream import Chunk, RateMeter, describe_rates
 from jcas_pipelines.radar.site import Site
-from jcas_pipelines.report.room import TRACK_COLUMNS, Json, RadarState, layout, view
+from jcas_pipelines.report.web.room import TRACK_COLUMNS, Json, RadarState, layout, view
 
 GRACE_S = 0.002  # for a frame that is stamped, but still being decoded
 MAX_LAG_S = 0.3

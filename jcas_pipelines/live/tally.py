@@ -9,7 +9,7 @@ from jcas_pipelines.fusion.occupancy.counting import CELL_M, Counter
 from jcas_pipelines.fusion.occupancy.coverage import heard_radars, silence_s
 from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.radar.site import WHOLE_SITE, Site
-from jcas_pipelines.report.room import Json, zone_counts
+from jcas_pipelines.report.web.room import Json, zone_counts
 
 
 class Tally:

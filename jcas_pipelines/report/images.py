@@ -4,7 +4,7 @@ import base64
 import io
 from typing import TYPE_CHECKING, TypeAlias, Union
 
-from jcas_pipelines.report.chart import Chart
+from jcas_pipelines.report.charts.svg import Chart
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from jcas_pipelines.files import atomic
 from jcas_pipelines.report import web
-from jcas_pipelines.report.chart import WIDTH, Chart
+from jcas_pipelines.report.charts.svg import WIDTH, Chart
 from jcas_pipelines.report.glossary import terms_in
 from jcas_pipelines.report.images import SCREEN_DPI, Picture, data_uri
 from jcas_pipelines.report.labels import METRICS

@@ -20,8 +20,8 @@ from jcas_pipelines.live.room import LiveRoom
 from jcas_pipelines.live.sources import Replay
 from jcas_pipelines.radar.capture import open_capture, write_capture
 from jcas_pipelines.radar.link.stream import Chunk
-from jcas_pipelines.report.capture_section import capture_section
 from jcas_pipelines.report.page import write_page
+from jcas_pipelines.report.sections.capture import capture_section
 
 # The centre of the pixels in the tracks' colour, on each half of the canvas, as a share of its width; NaN if none.
 INK = """() => {

@@ -7,8 +7,8 @@ from assets.jobs import nightly_reproduction
 from assets.reproduction import seed_of
 from jcas_pipelines.claims import Claim
 from jcas_pipelines.definitions import defs
-from jcas_pipelines.report.claims import claim_sections, judge
-from jcas_pipelines.report.overview import overview
+from jcas_pipelines.report.sections.claims import claim_sections, judge
+from jcas_pipelines.report.sections.overview import overview
 from jcas_pipelines.store.catalogue import query
 
 

@@ -11,13 +11,13 @@ import pytest
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.radar.site import Radar, Room, Site
 from jcas_pipelines.report import style
-from jcas_pipelines.report.chart import LEFT, RIGHT, THIN, WIDTH, Chart
-from jcas_pipelines.report.floor_charts import MAX_MARKS
-from jcas_pipelines.report.names import capture_name, find_captures
+from jcas_pipelines.report.charts.by_table import CHARTS
+from jcas_pipelines.report.charts.floors import MAX_MARKS
+from jcas_pipelines.report.charts.svg import LEFT, RIGHT, THIN, WIDTH, Chart
 from jcas_pipelines.report.page import ROWS_SHOWN, Section, write_page
-from jcas_pipelines.report.replay import MAX_VIEWS, replay_html
 from jcas_pipelines.report.sampling import sample
-from jcas_pipelines.report.table_charts import CHARTS
+from jcas_pipelines.report.sections.names import capture_name, find_captures
+from jcas_pipelines.report.web.replay import MAX_VIEWS, replay_html
 from jcas_pipelines.store import parquet
 from jcas_pipelines.store.provenance import Origin
 from jcas_pipelines.store.sources import Sources

@@ -27,7 +27,7 @@ def compare(
     from jcas_pipelines.cli.exhibits import check_outputs, show
     from jcas_pipelines.errors import InputError
     from jcas_pipelines.home import home
-    from jcas_pipelines.report.model_sections import comparison_exhibits
+    from jcas_pipelines.report.sections.models import comparison_exhibits
     from jcas_pipelines.store.layout import Partition
     from jcas_pipelines.store.results import latest_tables
 

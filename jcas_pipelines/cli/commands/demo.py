@@ -21,10 +21,10 @@ def demo() -> None:
     from jcas_pipelines.cli import runner, terminal
     from jcas_pipelines.home import home
     from jcas_pipelines.joint.settings import DEMO
-    from jcas_pipelines.report.capture_section import capture_section
-    from jcas_pipelines.report.experiment_section import experiment_section
-    from jcas_pipelines.report.link_section import link_section
     from jcas_pipelines.report.page import write_page
+    from jcas_pipelines.report.sections.capture import capture_section
+    from jcas_pipelines.report.sections.experiment import experiment_section
+    from jcas_pipelines.report.sections.link import link_section
 
     typer.echo("1/3 Tracking three simulated people with three radars", err=True)
     fused = runner.fuse_capture(Path(CAPTURE))

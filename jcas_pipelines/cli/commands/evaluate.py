@@ -36,7 +36,7 @@ def evaluate(
     check_outputs(out, paper)
 
     from jcas_pipelines.cli import runner
-    from jcas_pipelines.report.model_sections import evaluation_exhibits
+    from jcas_pipelines.report.sections.models import evaluation_exhibits
     from jcas_pipelines.store.layout import Partition
     from resources.experiments import adopt_model
 

@@ -27,8 +27,8 @@ def joint(
     from jcas_pipelines.joint.results import describe_best
     from jcas_pipelines.joint.settings import JointSettings, check_model
     from jcas_pipelines.output_guard import check_output, csv_with
-    from jcas_pipelines.report.link_section import link_section
     from jcas_pipelines.report.page import write_page
+    from jcas_pipelines.report.sections.link import link_section
     from jcas_pipelines.settings import parse_overrides, validate
     from jcas_pipelines.store.layout import Partition
     from jcas_pipelines.store.results import latest_tables

@@ -18,8 +18,8 @@ def report(
     from jcas_pipelines.cli.terminal import progress_bar
     from jcas_pipelines.home import home
     from jcas_pipelines.output_guard import PAGE, check_output, default_page
-    from jcas_pipelines.report.overview import overview
     from jcas_pipelines.report.page import Section, write_page
+    from jcas_pipelines.report.sections.overview import overview
 
     check_output(out, PAGE)
     nothing = Section("No results yet", "Run jcas demo, jcas train, jcas fuse or jcas reproduce first.")

@@ -19,7 +19,7 @@ def study(
     from jcas_pipelines.home import home
     from jcas_pipelines.output_guard import PAGE, check_output
     from jcas_pipelines.report.page import write_page
-    from jcas_pipelines.report.study_section import study_section, table_one
+    from jcas_pipelines.report.sections.study import study_section, table_one
 
     check_output(out, PAGE)
     config = runner.fusion_config(None, overrides or [])

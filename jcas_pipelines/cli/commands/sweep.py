@@ -24,7 +24,7 @@ def sweep(
     from jcas_pipelines.cli.exhibits import check_outputs, show
     from jcas_pipelines.errors import RunError
     from jcas_pipelines.home import home
-    from jcas_pipelines.report.model_sections import sweep_exhibits
+    from jcas_pipelines.report.sections.models import sweep_exhibits
     from jcas_pipelines.store.results import latest_tables
     from resources.experiments import register_experiment
     from resources.workers import Task, run_all

@@ -1,4 +1,4 @@
-"""What the browser runs: the report's template, the live page, their style sheet, and the room that both draw."""
+"""What the browser runs (the template, the live page, their style sheet and the room), and the data it is given."""
 
 from importlib.resources import files
 

@@ -1,4 +1,4 @@
-// A room from above, on a canvas. report/room.py describes the layout and the views that it draws.
+// A room from above, on a canvas. report/web/room.py describes the layout and the views that it draws.
 // Users' text is drawn with fillText only.
 class Floor {
   static RADAR_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c6d31", "#7570b3"];

@@ -6,14 +6,14 @@ import pandas as pd
 
 from jcas_pipelines.fusion.occupancy.totals import line_totals, zone_totals
 from jcas_pipelines.fusion.settings import FusionSettings
-from jcas_pipelines.report.floor_charts import paths_chart
+from jcas_pipelines.report.charts.by_table import CHARTS
+from jcas_pipelines.report.charts.floors import paths_chart
 from jcas_pipelines.report.images import Picture
-from jcas_pipelines.report.names import capture_folder, capture_name
 from jcas_pipelines.report.origin import heard_in, site_of
 from jcas_pipelines.report.page import Number, Section, Tables, captioned
-from jcas_pipelines.report.replay import replay_html
-from jcas_pipelines.report.table_charts import CHARTS
+from jcas_pipelines.report.sections.names import capture_folder, capture_name
 from jcas_pipelines.report.text import count, duration, moment
+from jcas_pipelines.report.web.replay import replay_html
 from jcas_pipelines.settings import differences
 from jcas_pipelines.tables import TABLES
 

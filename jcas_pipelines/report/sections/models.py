@@ -7,9 +7,9 @@ import pandas as pd
 
 from jcas_pipelines.autoencoder.evaluation.plan import level
 from jcas_pipelines.autoencoder.sweeps import Sweep
-from jcas_pipelines.report.experiment_numbers import best_numbers, experiment_numbers
-from jcas_pipelines.report.experiment_section import history
 from jcas_pipelines.report.page import Number, Section, Tables, captioned
+from jcas_pipelines.report.sections.experiment import history
+from jcas_pipelines.report.sections.numbers import best_numbers, experiment_numbers
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,12 +5,12 @@ import pandas as pd
 
 from jcas_pipelines.fusion.occupancy.counting import CELL_M
 from jcas_pipelines.radar.site import Site
-from jcas_pipelines.report.chart import Chart
+from jcas_pipelines.report.charts.svg import Chart
 from jcas_pipelines.report.colours import INK, MUTED, colour
 from jcas_pipelines.report.origin import site_of
-from jcas_pipelines.report.room import extent, heading
 from jcas_pipelines.report.sampling import before, sample
 from jcas_pipelines.report.text import duration
+from jcas_pipelines.report.web.room import extent, heading
 from jcas_pipelines.store.parquet import Stored
 
 MAX_MARKS = 3000

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from jcas_pipelines.radar.site import WHOLE_SITE
-from jcas_pipelines.report.chart import Chart
+from jcas_pipelines.report.charts.floors import MAX_MARKS
+from jcas_pipelines.report.charts.svg import Chart
 from jcas_pipelines.report.colours import colour
-from jcas_pipelines.report.floor_charts import MAX_MARKS
 from jcas_pipelines.report.origin import site_of
 from jcas_pipelines.report.sampling import sample
 from jcas_pipelines.report.text import UNIX_S, moment

@@ -28,8 +28,8 @@ def experiment_section(tables: Tables) -> Section:
     from jcas_pipelines.report import autoencoder_figures as figures
     from jcas_pipelines.report.baseline_figures import baselines_figure
     from jcas_pipelines.report.curve_figures import curves_figure
-    from jcas_pipelines.report.experiment_numbers import departures, experiment_numbers
     from jcas_pipelines.report.ofdm_figures import picture_figure
+    from jcas_pipelines.report.sections.numbers import departures, experiment_numbers
 
     stored, baselines = tables["validation_metrics"], tables["baselines"].frame()
     metrics, setting = stored.frame(), stored.config["experiment"]

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from jcas_pipelines.report.claims import REGRESSED, claim_sections
-from jcas_pipelines.report.experiment_section import experiment_section
-from jcas_pipelines.report.model_sections import joined
 from jcas_pipelines.report.page import Number, Section, Tables
-from jcas_pipelines.report.study_section import study_section
+from jcas_pipelines.report.sections.claims import REGRESSED, claim_sections
+from jcas_pipelines.report.sections.experiment import experiment_section
+from jcas_pipelines.report.sections.models import joined
+from jcas_pipelines.report.sections.study import study_section
 from jcas_pipelines.store.catalogue import query
 from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.results import computed_by

@@ -14,9 +14,9 @@ from jcas_pipelines.fusion.tables import mixtures_of
 from jcas_pipelines.radar.site import Radar, Site
 from jcas_pipelines.report import web
 from jcas_pipelines.report.origin import heard_in, site_of
-from jcas_pipelines.report.room import TRACK_COLUMNS, Json, RadarState, embed, layout, view, zone_counts
 from jcas_pipelines.report.sampling import TOLERANCE_S, before
 from jcas_pipelines.report.text import duration
+from jcas_pipelines.report.web.room import TRACK_COLUMNS, Json, RadarState, embed, layout, view, zone_counts
 from jcas_pipelines.store.parquet import Stored
 
 MAX_VIEWS = 600

@@ -1,4 +1,4 @@
-"""The data that ``web/room.js`` draws: a site's layout, and one view of the room, for the live page and the replay."""
+"""The data that ``room.js`` draws: a site's layout, and one view of the room, for the live page and the replay."""
 
 import json
 import math

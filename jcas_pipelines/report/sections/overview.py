@@ -5,13 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from jcas_pipelines.errors import InputError
-from jcas_pipelines.report.capture_section import capture_section
-from jcas_pipelines.report.experiment_section import experiment_section
-from jcas_pipelines.report.link_section import link_section
-from jcas_pipelines.report.names import capture_name, find_captures
-from jcas_pipelines.report.night import night_sections
 from jcas_pipelines.report.page import Section, captioned
-from jcas_pipelines.report.study_section import study_section
+from jcas_pipelines.report.sections.capture import capture_section
+from jcas_pipelines.report.sections.experiment import experiment_section
+from jcas_pipelines.report.sections.link import link_section
+from jcas_pipelines.report.sections.names import capture_name, find_captures
+from jcas_pipelines.report.sections.night import night_sections
+from jcas_pipelines.report.sections.study import study_section
 from jcas_pipelines.store.catalogue import query
 from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.parquet import Stored

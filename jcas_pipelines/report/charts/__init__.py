@@ -1,0 +1,1 @@
+"""A capture's tables as SVG charts, for the UI's asset pages and the report."""
