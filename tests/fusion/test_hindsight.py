@@ -50,7 +50,8 @@ def test_a_broken_walk_is_joined_and_extended_back_and_a_brief_ghost_goes():
 
 
 def test_someone_who_sits_unseen_for_two_minutes_is_one_person_who_stays_put():
-    found = look_back([track(1, (10, 0, 4), (14, 4, 4), (15, 4, 4)), track(2, (135, 4.4, 4), (139, 8, 4))])
+    held = track(1, (15, 4, 4), (45, 4, 4), measured=False)
+    found = look_back([track(1, (10, 0, 4), (14, 4, 4), (15, 4, 4)), held, track(2, (135, 4.4, 4), (139, 8, 4))])
     assert lives(found) == [[10, 138.9]]
     assert found.x[found.time.between(15, 133)].to_numpy() == pytest.approx(4, abs=0.02)
 
@@ -60,10 +61,18 @@ def test_someone_who_leaves_is_gone_until_they_return():
     assert lives(look_back([*out, track(2, (60, 0, 4), (63, 3, 4), (66, 0, 4))])) == [[10, 15.9], [60, 65.9]]
 
 
+def test_a_door_in_full_view_is_no_place_to_rest():
+    out, back = track(1, (10, 0, 4), (14, 4, 4)), track(2, (24, 4, 4), (28, 0, 4))
+    assert lives(look_back([out, back])) == [[10, 13.9], [24, 27.9]]
+    assert lives(look_back([out, track(1, (14, 4, 4), (60, 4, 4), measured=False)])) == [[10, 13.9]]
+
+
 def test_someone_who_never_travels_is_kept_and_so_is_someone_held_to_the_end():
     assert lives(look_back([track(1, (0, 4, 4), (20, 4, 4))], seconds=20)) == [[0, 19.9]]
     held = [track(1, (10, 0, 4), (14, 4, 4), (15, 4, 4)), track(1, (15, 4, 4), (200, 4, 4), measured=False)]
     assert lives(look_back(held)) == [[10, 199.9]]
+    shifted_once = [track(1, (20, 4, 4), (22, 4, 4)), track(1, (22, 4, 4), (200, 4, 4), measured=False)]
+    assert lives(look_back(shifted_once)) == [[20, 199.9]]
 
 
 def test_names_that_jump_between_people_are_put_right():

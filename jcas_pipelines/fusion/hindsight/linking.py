@@ -27,6 +27,7 @@ def link(
         return tracklets
     p, own = parameters, np.arange(len(tracklets))
     first, last, held = (tracklets[name].to_numpy() for name in ("first", "last", "held"))
+    tracklets = tracklets.assign(stopped=(held - last) * period > p.held_s)
     from_start, to_end = (first - span[0]) * period <= p.start_s, (span[1] - held) * period <= p.start_s
     appear = np.where(from_start, p.edge_cost, _passage_cost(tracklets["first_place"].to_numpy(), site, p))
     vanish = np.where(to_end, p.edge_cost, _passage_cost(tracklets["last_place"].to_numpy(), site, p))
@@ -40,7 +41,9 @@ def link(
     chain = own.copy()
     for index in np.flatnonzero(before >= 0):  # a predecessor comes earlier in the table
         chain[index] = chain[before[index]]
-    end = np.where(to_end, span[1], np.where((held - last) * period > p.held_s, held, last))
+    # Someone who was held, and whom the rest of a long recording never shows again, had left.
+    stayed = tracklets["stopped"] & (span[1] - held <= held - last)
+    end = np.where(to_end, span[1], np.where(stayed, held, last))
     people = tracklets.assign(person=chain, begin=np.where(from_start, span[0], first), end=end)[before != own]
     chains = people.groupby("person")
     people = people.assign(begin=chains["begin"].transform("first"), end=chains["end"].transform("last"))
@@ -52,7 +55,8 @@ def _reward(tracklets: pd.DataFrame, period: float, p: Parameters) -> np.ndarray
     travel = np.hypot(tracklets["max_x"] - tracklets["min_x"], tracklets["max_y"] - tracklets["min_y"])
     travel = (travel - p.jitter_m).clip(lower=0)
     counted = tracklets["reported"] + p.candidate_reward * (tracklets["measured"] - tracklets["reported"])
-    return (counted * period + p.travel_reward * travel * counted / tracklets["measured"]).to_numpy()
+    held = p.held_reward * tracklets["stopped"] * (tracklets["held"] - tracklets["last"])
+    return ((counted + held) * period + p.travel_reward * travel * counted / tracklets["measured"]).to_numpy()
 
 
 def _passage_cost(places: np.ndarray, site: Site, p: Parameters) -> np.ndarray:
@@ -70,7 +74,7 @@ def _links(tracklets: pd.DataFrame, period: float, p: Parameters) -> tuple[np.nd
     t = {name: values.to_numpy() for name, values in tracklets.items()}
     first, last = t["first"], t["last"]
     low = np.maximum(np.searchsorted(first, last - p.overlap_s / period), np.arange(len(first)) + 1)
-    reach = np.where(t["reported"] > 0, p.rest_s, p.walk_s) / period
+    reach = np.select([t["stopped"], t["reported"] > 0], [p.held_rest_s, p.rest_s], p.walk_s) / period
     high = np.clip(np.searchsorted(first, last + reach, "right"), low, low + MAX_SUCCESSORS)
     earlier, later = pairs_within(low, high, lambda i, j: _link_cost(t, i, j, period, p) < 2 * p.open_cost)
     return earlier, later, _link_cost(t, earlier, later, period, p)
@@ -84,7 +88,11 @@ def _link_cost(
     expected = np.nan_to_num(t["last_velocity"][earlier] + t["first_velocity"][later]) / 2 * np.minimum(gap, 1.0)
     spread = p.link_m + p.link_mps * np.abs(gap)
     walked = np.where(gap <= p.walk_s, (np.abs(step - expected) / spread) ** 2 + p.gap_cost * np.abs(gap), np.inf)
-    rested = p.rest_cost + p.long_rest_cost * np.log1p(np.abs(gap)) + (np.abs(step) / p.rest_m) ** 2
+    stopped, speed = t["stopped"][earlier], np.nan_to_num(np.abs(t["last_velocity"][earlier]))
+    unlikely = np.where(
+        stopped, (np.abs(step) / (2 * p.rest_m)) ** 2, (np.abs(step) / p.rest_m) ** 2 + (speed / p.rest_mps) ** 2
+    )
+    rested = p.rest_cost + p.long_rest_cost * np.log1p(np.abs(gap)) + unlikely
     cost = np.minimum(walked, rested)
     held_through = (t["track"][earlier] == t["track"][later]) & (t["held"][earlier] >= t["first"][later])
     cost[held_through & (gap > p.break_s)] = 0.0
