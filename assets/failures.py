@@ -44,7 +44,7 @@ def fault_of(instance: dg.DagsterInstance, run_id: str) -> Fault:
         trace = error.to_string()
         while error.cause and str(error.cls_name).startswith(("Dagster", "Failure")):
             error = error.cause
-        message = error.message.partition(": ")[2].strip() or str(error.cls_name)
+        message = error.message.partition(": ")[2].partition("\n\nStack Trace:")[0].strip() or str(error.cls_name)
         if error.cls_name in SYSTEM:
             return Fault(
                 f"{message}. Check the free space and permissions of {home()}. Earlier results are whole.", False

@@ -14,6 +14,7 @@ from jcas_pipelines.errors import InputError
 from jcas_pipelines.home import home, inbox
 from jcas_pipelines.radar.capture import capture_files
 from jcas_pipelines.radar.link.writer import publish_abandoned
+from jcas_pipelines.store.activity import living_runs
 from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.provenance import hash_data, hash_files
 from jcas_pipelines.store.results import made_from
@@ -24,6 +25,7 @@ from resources.store import SENSOR_TAG
 from resources.strict import StrictResource
 
 ATTEMPTS = 3  # for a run that was killed or crashed; bad input gets one
+START_S = 600.0  # a run with no process at work after this long may have been killed while it was starting
 TICK_BUDGET_S = 25.0  # Dagster abandons a tick at 60 s; what is left waits for the next one
 
 
@@ -101,14 +103,11 @@ def _look_at(folder: Path, state: Watched, rules: InboxRules, instance: dg.Dagst
             return None
         content = listing
     capture_id = register_capture(folder)
-    partition, on_it = Partition.of("captures", capture_id), {"dagster/partition": capture_id}
-    runs = [
-        run for run in instance.get_runs(dg.RunsFilter(tags=on_it), limit=20) if run.job_name != train_experiment.name
-    ]
-    if not all(run.is_finished for run in runs):  # a user's run may be about to store this very content
+    partition, runs = Partition.of("captures", capture_id), _runs_on(instance, capture_id)
+    if any(map(_may_store, runs)):  # a user's run may be about to store this very content
         return None
     fused = made_from(home(), partition, "positions", content) is not None
-    if fused and runs and runs[0].is_failure:  # the files were broken, and have been restored
+    if fused and runs and runs[0].dagster_run.is_failure:  # the files were broken, and have been restored
         show_stored(instance, partition, again=True)
     if fused or state.attempts >= ATTEMPTS:
         state.settled = True
@@ -116,6 +115,17 @@ def _look_at(folder: Path, state: Watched, rules: InboxRules, instance: dg.Dagst
     state.attempts += 1
     state.run_key = f"{capture_id}:{content[:16]}:{state.since:.3f}:{state.attempts}"
     return dg.RunRequest(state.run_key, partition_key=capture_id, tags={SENSOR_TAG: "true"})
+
+
+def _runs_on(instance: dg.DagsterInstance, capture_id: str) -> list[dg.RunRecord]:
+    """The capture's last runs, newest first."""
+    records = instance.get_run_records(dg.RunsFilter(tags={"dagster/partition": capture_id}), limit=20)
+    return [record for record in records if record.dagster_run.job_name != train_experiment.name]
+
+
+def _may_store(record: dg.RunRecord) -> bool:
+    run, age_s = record.dagster_run, time.time() - record.create_timestamp.timestamp()
+    return not run.is_finished and (age_s < START_S or run.run_id in living_runs(home()))
 
 
 def _listing(folder: Path) -> str:

@@ -99,7 +99,7 @@ def _withdraw(instance: dg.DagsterInstance, partition: Partition, shown: dg.Even
         instance.wipe_assets([event.asset_key])
         return
     note, tags = (OUTDATED, event.tags) if ever_stored(partition) else (NOT_STORED, None)  # the tags show it as stale
-    metadata = {"dagster/row_count": 0, "note": note}
+    metadata: dict[str, Any] = {"dagster/row_count": 0, "note": note}
     instance.report_runless_asset_event(dg.AssetMaterialization(event.asset_key, note, metadata, event.partition, tags))
 
 

@@ -12,7 +12,8 @@ from resources.experiments import built_in
 
 def describe(stored: Stored) -> dict[str, str]:
     """A table's source, and the settings that differ from the defaults, or for an experiment from its preset."""
-    config, changes = stored.config, []
+    config = stored.config
+    changes: list[str] = []
     defaults = {"fusion": FusionSettings(), "joint": JointSettings(), "evaluation": Plan()}
     if "experiment" in config:
         name = config["experiment"]["name"]

@@ -123,7 +123,7 @@ class Result:
                 return None
             stale = outdated(earlier | _read_by(self.home, self.partition), own, input_hash)
             if stale & own.keys():
-                raise InputError(f"what {min(stale & own.keys())} was made from has just been replaced. Run it again.")
+                raise InputError(f"{min(stale & own.keys())} comes from outdated tables. Run the whole job.")
             target = self._publish(own, stale & earlier.keys())
         self._outdate_links()
         return target
