@@ -1,9 +1,10 @@
 """A trained model: NumPy in, NumPy out."""
 
+import copy
 import dataclasses
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from jcas_pipelines.autoencoder.receivers.receiver import ReceiverFactory, Sense
 from jcas_pipelines.autoencoder.runtime import fixed_threads
 from jcas_pipelines.autoencoder.training.checkpoint import Checkpoint
 from jcas_pipelines.autoencoder.training.history import history_table
+from jcas_pipelines.autoencoder.transmitters.direct import AdaptiveTransmitter
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.files import atomic
 
@@ -52,8 +54,9 @@ class Model:
             ) from error
         autoencoder.eval().requires_grad_(False)
         self.receiver, self.encoding = autoencoder.receiver, encoding_of(self.experiment)
+        self.transmitter = autoencoder.transmitter
         with fixed_threads(1):
-            self.signal = Signal(*autoencoder.transmitter())
+            self.signal = Signal(*self.transmitter())
         self.thresholds, self.channel_factory = dict(checkpoint.thresholds), channel
 
     @cached_property
@@ -65,6 +68,14 @@ class Model:
                 "Import it yourself and call load(folder, channel=...)."
             )
         return channel_of(self.experiment, self.channel_factory)
+
+    def at(self, radar_snr_db: float | None = None, comm_snr_db: float | None = None) -> Self:
+        """The model with its beam for these SNRs. Only an unfolded one that was trained over a range has several."""
+        if not isinstance(self.transmitter, AdaptiveTransmitter):
+            return self
+        told = copy.copy(self)
+        told.signal, told.thresholds = Signal(*self.transmitter(radar_snr_db, comm_snr_db)), dict(self.thresholds)
+        return told
 
     @property
     def constellation(self) -> np.ndarray:

@@ -86,6 +86,21 @@ def test_a_saved_model_answers_any_snapshot_count_and_each_scene_alone(model, tm
     assert model.sense(z[7:8])[1] == pytest.approx(found[7:8], abs=1e-5)
 
 
+def test_over_a_range_of_snr_weak_echoes_get_more_of_the_beam():
+    schedule = {
+        "epochs_per_stage": 3,
+        "batches_per_block": 8,
+        "batch_size": 200,
+        "learning_rate": 0.03,
+        "snapshots": [1],
+    }
+    ranged = SMALL | {"array": {}, "max_targets": 1, "radar_snr_db": [-5, 40], "training": schedule}
+    model = train(resolve_experiment("best", overrides=ranged))
+    weak, strong, beyond = (model.channel.signal_metrics(model.at(snr_db).signal) for snr_db in (0, 40, 60))
+    assert weak["comm_gain_db"] + 1 < strong["comm_gain_db"] == beyond["comm_gain_db"]
+    np.testing.assert_allclose(model.at(17.5).beam, model.beam)
+
+
 def test_silence_gives_no_target(model):
     assert model.sense(np.zeros((3, 1, 8)))[0].tolist() == [0, 0, 0]
 

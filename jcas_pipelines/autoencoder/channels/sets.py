@@ -18,6 +18,7 @@ CHUNK_VALUES = 160_000  # complex numbers in one chunk of a fixed set
 LEAST_CHUNK = 128  # scenes; with fewer, the cost of each call outweighs the cache, unless memory forbids it
 MAX_VALUES = 2**22  # complex numbers in a chunk of large scenes, and in a pool that a batch does not outgrow
 MAX_SET_SNAPSHOTS = 10_000_000  # bounds a fixed set when each scene has very many snapshots
+EVEN_PACES = (0.7548776662, 0.5698402910)  # the R2 sequence, whose multiples fill a square evenly
 LEAST_POOL = 4_000  # scenes
 
 
@@ -37,9 +38,13 @@ class _Pool:
 class _PooledDraws(Draws):
     """Draws that are windows into a pool at random offsets, so every step combines the pool's values anew."""
 
-    def __init__(self, experiment: Experiment, stream: str, step: int, pool: _Pool) -> None:
+    def __init__(self, experiment: Experiment, stream: str, step: int, pool: _Pool, snr_db: float | None) -> None:
         super().__init__(experiment, stream, step, pool.normal.device)
-        self.pool = pool
+        self.pool, self.snr_db = pool, snr_db
+
+    def amplitudes(self, snr_db: tuple[float, float], *shape: int) -> Tensor:
+        own = snr_db in (self.experiment.radar_snr_limits, self.experiment.comm_snr_limits)
+        return super().amplitudes((self.snr_db, self.snr_db) if own and self.snr_db is not None else snr_db, *shape)
 
     def _window(self, size: int, length: int) -> slice:
         start = int(self.random.integers(length - size + 1))
@@ -59,17 +64,28 @@ class _PooledDraws(Draws):
 
 
 class TrainingBatches:
-    """Each is a function of the channel and the step alone. Do not write into them."""
+    """Each is a function of the channel and the step alone. Do not write into them.
 
-    def __init__(self, channel: Channel, device: torch.device = CPU) -> None:
+    With ``one_snr``, a whole batch shares its SNRs, so that a transmitter can be told them.
+    """
+
+    def __init__(self, channel: Channel, device: torch.device = CPU, one_snr: bool = False) -> None:
+        self.one_snr = one_snr
         self.channel, self.experiment, self.device = channel, channel.experiment, device
         self._pool: _Pool | None = None
 
     def _draws(self, stream: str, step: int) -> Draws:
+        snr_db = dict(zip(("scenes", "links"), self.snr_db(step), strict=False)).get(stream)
         epoch = step // self.experiment.steps_per_epoch
         if self._pool is None or self._pool.epoch != epoch:
             self._pool = _Pool(self.channel, epoch, self.device)
-        return _PooledDraws(self.experiment, stream, step, self._pool)
+        return _PooledDraws(self.experiment, stream, step, self._pool, snr_db)
+
+    def snr_db(self, step: int) -> tuple[float, ...]:
+        """The radar and the link SNR of a step, spread evenly over their ranges; nothing unless it has ``one_snr``."""
+        limits = self.experiment.radar_snr_limits, self.experiment.comm_snr_limits
+        levels = (low + (high - low) * (step * pace % 1) for (low, high), pace in zip(limits, EVEN_PACES, strict=True))
+        return tuple(levels) if self.one_snr else ()
 
     def snapshots(self, step: int) -> int:
         """The number of snapshots in each scene of a step."""

@@ -16,7 +16,7 @@ from jcas_pipelines.autoencoder.classical.baselines import baseline_scenes, link
 from jcas_pipelines.autoencoder.evaluation import metrics
 from jcas_pipelines.autoencoder.evaluation.plan import Plan, level
 from jcas_pipelines.autoencoder.evaluation.trials import Bench, Trial
-from jcas_pipelines.autoencoder.experiment import MIN_FALSE_ALARMS
+from jcas_pipelines.autoencoder.experiment import MIN_FALSE_ALARMS, Experiment
 from jcas_pipelines.autoencoder.model import Model
 from jcas_pipelines.autoencoder.receivers.encodings import Counting, to_counting
 from jcas_pipelines.autoencoder.receivers.receiver import Sense
@@ -109,7 +109,10 @@ class _Evaluation:
         if factory is None and "channel" not in self.plan.overrides | change:
             factory = self.model.channel_factory or type(self.model.channel)
         scenes = self.plan.scenes or baseline_scenes(experiment, snapshots)
-        return Bench(channel_of(experiment, factory), self.model.signal, snapshots, scenes)
+        return Bench(channel_of(experiment, factory), self._told(experiment).signal, snapshots, scenes)
+
+    def _told(self, experiment: Experiment) -> Model:
+        return self.model.at(sum(experiment.radar_snr_limits) / 2, sum(experiment.comm_snr_limits) / 2)
 
     @torch.no_grad()
     def _table(self, point: _Point) -> pd.DataFrame:
@@ -127,7 +130,8 @@ class _Evaluation:
 
     def _sensing(self, bench: Bench, with_roc: bool) -> Iterator[tuple[str, pd.DataFrame]]:
         model, rivals = self.model, bench.channel.rivals(bench.signal) if self.plan.baselines else {}
-        for method, sense in {MODEL: model.sense_tensor, **rivals}.items():
+        told = self._told(bench.channel.experiment)
+        for method, sense in {MODEL: told.sense_tensor, **rivals}.items():
             encoding, trial = model.encoding if method == MODEL else bench.counting, bench.run(sense)
             if self.plan.recalibrate:
                 threshold = bench.calibrate(sense, encoding)
@@ -138,14 +142,16 @@ class _Evaluation:
                 self.rocs.append(roc(trial).assign(method=method, snapshots=bench.snapshots))
         if self.plan.baselines:
             size = reference_scenes(model.experiment, bench.scenes or 0)
-            yield from bench.channel.references(model, bench.snapshots, size)
+            yield from bench.channel.references(told, bench.snapshots, size)
 
     def _held(self, bench: Bench, method: str, sense: Sense) -> float:
         """A rival's threshold on the model's own channel. One that has no counterpart there is calibrated here."""
         if method not in self._own_rivals:
             return bench.calibrate(sense)
         if (key := (method, bench.snapshots)) not in self.thresholds:
-            self.thresholds[key] = replace(bench, channel=self.model.channel).calibrate(self._own_rivals[method])
+            self.thresholds[key] = replace(bench, channel=self.model.channel, signal=self.model.signal).calibrate(
+                self._own_rivals[method]
+            )
         return self.thresholds[key]
 
     @cached_property

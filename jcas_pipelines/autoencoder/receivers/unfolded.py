@@ -19,7 +19,7 @@ from jcas_pipelines.autoencoder.classical.manifold import Manifold
 from jcas_pipelines.autoencoder.classical.modulation import exact_llrs
 from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.autoencoder.receivers.receiver import Lesson, Receiver, Sensed
-from jcas_pipelines.autoencoder.transmitters.direct import DirectTransmitter
+from jcas_pipelines.autoencoder.transmitters.direct import AdaptiveTransmitter, DirectTransmitter
 from jcas_pipelines.settings import Settings, validate
 
 COUPLING_DECAY = (
@@ -100,7 +100,8 @@ class UnfoldedReceiver(Receiver):
 
     def own_transmitter(self) -> nn.Module:
         """A constellation and a beam that are learned directly, without the paper's networks."""
-        return DirectTransmitter(self.experiment)
+        ranges = any(low < high for low, high in (self.experiment.radar_snr_limits, self.experiment.comm_snr_limits))
+        return (AdaptiveTransmitter if ranges else DirectTransmitter)(self.experiment)
 
     def demap(self, z: Tensor, kappa: Tensor, constellation: Tensor) -> Tensor:
         """The exact log-likelihood ratios, which no network can improve on."""

@@ -15,6 +15,7 @@ from jcas_pipelines.autoencoder.runtime import training_device
 from jcas_pipelines.autoencoder.training.checkpoint import Checkpoint
 from jcas_pipelines.autoencoder.training.history import EpochRecord
 from jcas_pipelines.autoencoder.training.optimiser import Adam
+from jcas_pipelines.autoencoder.transmitters.direct import AdaptiveTransmitter
 from jcas_pipelines.errors import InputError
 
 Gradients = tuple[Tensor | None, ...]
@@ -43,7 +44,8 @@ class Trainer:
             self.optimiser.load(start.optimiser)
             self.step, self.history = start.step, list(start.history)
         self.channel = self.receiver.training_channel(channel)
-        self.batches, self.record = TrainingBatches(self.channel, device), EpochRecord(channel)
+        self.batches = TrainingBatches(self.channel, device, isinstance(self.transmitter, AdaptiveTransmitter))
+        self.record = EpochRecord(channel)
         self.batch = self._draw(self.step)
 
     def checkpoint(self) -> Checkpoint:
@@ -57,7 +59,7 @@ class Trainer:
     def advance(self, workers: Executor) -> None:
         """Train on one batch."""
         links, scenes = self.batch
-        sent = [tensor for tensor in self.transmitter() if tensor is not None]
+        sent = [tensor for tensor in self.transmitter(*self.batches.snr_db(self.step)) if tensor is not None]
         sensing = workers.submit(self._sense, scenes, _leaves(sent))
         comm = workers.submit(self._communicate, links, _leaves(sent))
         following = workers.submit(self._draw, self.step + 1)
