@@ -1,6 +1,7 @@
 """Yardstick: the paper's joint training step as a careful researcher writes it in eager PyTorch.
 
-Fully vectorised, paper widths, batch 10,000, permute matching. Prints the median milliseconds per step.
+Fully vectorised, paper widths, batch 10,000, permute matching. Prints the median milliseconds per step: on one
+thread in CPU time, which other work on the machine disturbs less.
 """
 
 import itertools
@@ -65,9 +66,9 @@ def step():
 
 
 if __name__ == "__main__":
-    seconds = []
+    seconds, clock = [], time.process_time if torch.get_num_threads() == 1 else time.perf_counter
     for _ in range(100):
-        start = time.perf_counter()
+        start = clock()
         step()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     print(f"{1e3 * statistics.median(seconds):.2f}")

@@ -190,6 +190,19 @@ def complex_tensor(values: ArrayLike, name: str) -> Tensor:
     return torch.from_numpy(array.astype(np.complex64, order="C"))
 
 
+def known_angles(angles: ArrayLike, scenes: int, antennas: int) -> Tensor:
+    """A user's labels for a calibration as float64 (N, targets), checked. NaN stands where none is known."""
+    try:
+        labels = np.asarray(angles).astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"angles is not an array of numbers: {error}. Fill short rows with NaN.") from error
+    if labels.ndim not in (1, 2) or len(labels) != scenes or labels.size >= scenes * antennas:
+        raise InputError(f"angles has shape {labels.shape}. Give it a row for each of the {scenes} scenes.")
+    if (np.abs(labels) > np.pi / 2).any() or np.isnan(labels).all():
+        raise InputError("angles must be in radians, between -π/2 and π/2, and not all NaN.")
+    return torch.from_numpy(labels).reshape(scenes, -1)
+
+
 def _padded(rows: Tensor) -> Tensor:
     """Repeat the last row up to a multiple of 64: vector code rounds a ragged tail differently from the rest."""
     return torch.cat([rows, rows[-1:].expand(-len(rows) % 64, *rows.shape[1:])])

@@ -38,9 +38,8 @@ class _PartsAndPolar(torch.autograd.Function):
     def backward(ctx: Any, to_parts: Tensor, to_polar: Tensor) -> tuple[Tensor, None]:
         (parts,) = ctx.saved_tensors
         to_samples = torch.empty(parts.shape[::-1])
-        _backward(
-            *(each.detach().contiguous().numpy() for each in (parts, to_parts, to_polar)), ctx.scale, to_samples.numpy()
-        )
+        pulls = to_parts.contiguous().numpy(), to_polar.contiguous().numpy()
+        _backward(parts.detach().numpy(), *pulls, ctx.scale, to_samples.numpy())
         return to_samples, None
 
 

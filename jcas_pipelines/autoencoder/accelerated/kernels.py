@@ -142,7 +142,7 @@ def forward(
 ) -> None:  # fmt: skip
     """Fill ``outputs``."""
     for start in range(0, inputs.shape[1], TILE):
-        _read(tile, np.intp(0), inputs, start)
+        _read(tile, 0, inputs, start)
         _run(plan, weights, biases, last_elu, tile)
         _write(tile, len(tile) - len(outputs), outputs, start)
 
@@ -157,18 +157,18 @@ def backward(
     Each tile's forward pass runs again, which is quicker than fetching it from memory.
     """
     for start in range(0, inputs.shape[1], TILE):
-        _read(tile, np.intp(0), inputs, start)
+        _read(tile, 0, inputs, start)
         _run(plan, weights, biases, last_elu, tile)
         _read(gradients, len(tile) - len(to_outputs), to_outputs, start)
         for layer in range(len(plan) - 1, -1, -1):
             source, target, branches = plan[layer]
             weight, width = weights[layer], len(weights[layer]) // branches
             for branch in range(branches if branches > 1 else 0):
-                _add_rows(gradients, target + branch * width, target + len(weight), width, np.bool_(False))
+                _add_rows(gradients, target + branch * width, target + len(weight), width, False)
             _back_through(gradients, tile, target, to_biases[layer], last_elu or layer < len(plan) - 1)
             for branch in range(branches):
                 rows, read = slice(branch * width, (branch + 1) * width), source + branch * weight.shape[1]
                 _correlate(to_weights[layer][rows], gradients, target + rows.start, tile, read)
                 if layer or len(to_inputs):
                     _multiply(weight[rows].T, gradients, target + rows.start, read)
-        _write(gradients, np.intp(0), to_inputs, start)
+        _write(gradients, 0, to_inputs, start)

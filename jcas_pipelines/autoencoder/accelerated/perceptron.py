@@ -60,19 +60,19 @@ class _Fused(torch.autograd.Function):
         if len(inputs) != network.plan[0, 1]:  # the kernels check no index
             raise ValueError(f"The network takes {network.plan[0, 1]} inputs, and was given {len(inputs)}.")
         arrays, depth = tuple(parameter.detach().numpy() for parameter in parameters), len(network.plan)
-        ctx.network = network.plan, arrays[:depth], arrays[depth:], network.last_elu
-        ctx.rows, ctx.inputs = network.rows, inputs.detach().contiguous().numpy()
+        samples = inputs.detach().contiguous().numpy()
+        ctx.given = given = network.plan, arrays[:depth], arrays[depth:], network.last_elu, _tile(network.rows), samples
         outputs = torch.empty(network.outputs, inputs.shape[1])
-        kernels.forward(*ctx.network, _tile(ctx.rows), ctx.inputs, outputs.numpy())
+        kernels.forward(*given, outputs.numpy())
         return outputs
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        wanted, (features, size) = ctx.needs_input_grad[1], ctx.inputs.shape
-        to_weights, to_biases = (tuple(np.zeros(each.shape, np.float32) for each in kind) for kind in ctx.network[1:3])
-        to_inputs = torch.empty(features if wanted else 0, size)
+        plan, weights, biases, last_elu, tile, samples = ctx.given
+        to_weights, to_biases = (tuple(np.zeros(each.shape, np.float32) for each in kind) for kind in (weights, biases))
+        to_inputs = torch.empty(len(samples) if (wanted := ctx.needs_input_grad[1]) else 0, samples.shape[1])
         kernels.backward(
-            *ctx.network, _tile(ctx.rows), ctx.inputs, gradient.contiguous().numpy(), _tile(ctx.rows), to_weights,
+            plan, weights, biases, last_elu, tile, samples, gradient.contiguous().numpy(), _tile(len(tile)), to_weights,
             to_biases, to_inputs.numpy(),
         )  # fmt: skip
         return None, to_inputs if wanted else None, *map(torch.from_numpy, to_weights + to_biases)

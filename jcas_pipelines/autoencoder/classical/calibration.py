@@ -27,11 +27,13 @@ def calibrate_array(
         max_targets: T_max.
         angles: the true angles (N, T), NaN where there is no target.
     """
-    manifold, samples = start, echoes.permute(2, 1, 0).flatten(1).cdouble()
+    manifold, samples = start, echoes.permute(2, 1, 0).flatten(1).to(torch.complex128)
     for _ in range(UNLABELLED_ROUNDS if angles is None else LABELLED_ROUNDS):
         known = _sure_angles(echoes, manifold, sector, max_targets) if angles is None else angles
         amplitudes, _ = fit_at(echoes, manifold, known.nan_to_num(), ~known.isnan())
-        expected = (start.response(known.nan_to_num().sin().T)[:, :, None] * amplitudes).sum(1).flatten(1).cdouble()
+        expected = (
+            (start.response(known.nan_to_num().sin().T)[:, :, None] * amplitudes).sum(1).flatten(1).to(torch.complex128)
+        )
         prior = torch.eye(len(samples)) / LEAK**2
         gram, cross = expected @ expected.mH, samples @ expected.mH
         gains = torch.diag((cross.diagonal() + 1) / (gram.diagonal() + 1))

@@ -51,10 +51,9 @@ def spaced_echoes(bench: Bench, protocol: Protocol) -> Iterator[tuple[Tensor, Te
 def published_metrics(model: Model, snapshots: int, protocol: Protocol) -> pd.DataFrame:
     """P_d, P_f and the RMSE. Every snapshot count keeps the threshold of one snapshot."""
     bench, chunks = Bench(model.channel, model.signal, snapshots), []
-    for true_counts, truth, z in spaced_echoes(bench, protocol):
-        counts = model.encoding.decide(model.sense_tensor(z).scores, model.threshold(1))
-        each = model.sense_tensor(z.flatten(0, 1)[:, None]).angles.unflatten(0, z.shape[:2])
-        chunks.append((true_counts, truth, counts, each))
+    for *known, z in spaced_echoes(bench, protocol):
+        voted = model.encoding.decide(model.sense_tensor(z).scores, model.threshold(1))
+        chunks.append((*known, voted, model.sense_tensor(z.flatten(0, 1)[:, None]).angles.unflatten(0, z.shape[:2])))
     true_counts, truth, counts, each = (torch.cat(parts).numpy() for parts in zip(*chunks, strict=True))
     errors = np.mean([metrics.match(true_counts, truth, counts, each[:, index]) for index in range(snapshots)], 0)
     rows = metrics.detection_metrics(true_counts, counts, truth.shape[1]) | {

@@ -88,8 +88,8 @@ class Bench:
         labels = bit_table(experiment.messages).bool()
         for links in fixed_links(self.channel, self.scenes):
             llr = demap(*self.channel.transmit(links, self.signal), self.signal)
-            wrong = ((llr > 0) != labels[links.messages]).sum(1)
-            chunks.append((self.channel.bit_losses(llr, links, self.signal), wrong))
+            errors = ((llr > 0) != labels[links.messages]).sum(1)
+            chunks.append((self.channel.bit_losses(llr, links, self.signal), errors))
         losses, wrong = (torch.cat(parts).double().numpy() for parts in zip(*chunks, strict=True))
         # Symbols that share a fade are not independent, so each interval takes them as one sample.
         held, block = experiment.link.coherence_symbols, min(experiment.evaluation.block_symbols, len(wrong))

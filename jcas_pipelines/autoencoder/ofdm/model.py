@@ -12,7 +12,7 @@ from torch import Tensor
 
 from jcas_pipelines.autoencoder.channels.sets import chunks
 from jcas_pipelines.autoencoder.experiment import Experiment
-from jcas_pipelines.autoencoder.model import Model, complex_tensor
+from jcas_pipelines.autoencoder.model import Model, complex_tensor, known_angles
 from jcas_pipelines.autoencoder.ofdm.arrays import LearnedArrays
 from jcas_pipelines.autoencoder.ofdm.calibration import probing_beams
 from jcas_pipelines.autoencoder.ofdm.receiver import OfdmReceiver
@@ -93,7 +93,7 @@ class OfdmModel(Model):
             raise InputError("y has no scenes. Give the echoes of about 2,000.")
         used = np.linspace(0, size - 1, min(size, MAX_CALIBRATION_SCENES)).round().astype(int)
         sent_beams = self._precoder if beams is None else self._checked_beams(beams, size)[used]
-        labels = None if angles is None else _checked_angles(angles, size)[used]
+        labels = None if angles is None else known_angles(angles, size, self.experiment.antennas)[used]
         with fixed_threads(self.experiment.training.threads):
             matched = [model.receiver.window.match(echoes) for _, echoes in model._chunks(received, sent, used)]
             arrays = model.receiver.calibrated(matched, sent_beams, labels)
@@ -168,13 +168,3 @@ class OfdmModel(Model):
         for size in chunks(len(used), scene_values(self.experiment)):
             rows, start = used[start : start + size], start + size
             yield rows, Echoes(complex_tensor(received[rows], "y"), complex_tensor(sent[rows], "x"))
-
-
-def _checked_angles(angles: ArrayLike, size: int) -> Tensor:
-    try:
-        labels = np.array(angles, float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"angles is not an array of numbers: {error}. Fill it up with NaN.") from error
-    if labels.ndim not in (1, 2) or len(labels) != size or not labels.size or (np.abs(labels) > np.pi / 2).any():
-        raise InputError(f"angles must have the shape ({size},) or ({size}, any), and be in radians within ±π/2.")
-    return torch.from_numpy(labels.reshape(size, -1))

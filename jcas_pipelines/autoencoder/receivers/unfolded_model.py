@@ -2,13 +2,12 @@
 
 import dataclasses
 
-import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
 from jcas_pipelines.autoencoder.classical.calibration import calibrate_array
-from jcas_pipelines.autoencoder.model import Model
+from jcas_pipelines.autoencoder.model import Model, known_angles
 from jcas_pipelines.autoencoder.receivers.unfolded import UnfoldedReceiver
 from jcas_pipelines.autoencoder.runtime import fixed_threads
 from jcas_pipelines.errors import InputError
@@ -39,7 +38,7 @@ class UnfoldedModel(Model):
                 f"These echoes are too few to calibrate {experiment.antennas} antennas. Give {least} or more."
             )
         rows = slice(None, None, -(-echoes.numel() // MOST_VALUES))
-        labels = None if angles is None else _labels(angles, len(echoes), experiment.antennas)[rows]
+        labels = None if angles is None else known_angles(angles, len(echoes), experiment.antennas)[rows].float()
         with fixed_threads(experiment.training.threads):
             learned = self.receiver.array()
             found = calibrate_array(echoes[rows], learned, experiment.radar_sector, experiment.max_targets, labels)
@@ -56,15 +55,3 @@ class UnfoldedModel(Model):
         weights = self.checkpoint.weights | {"receiver.correction": correction.resolve_conj().contiguous()}
         checkpoint = dataclasses.replace(self.checkpoint, weights=weights, thresholds=self.thresholds)
         return checkpoint.model(channel=self.channel_factory)
-
-
-def _labels(angles: ArrayLike, scenes: int, antennas: int) -> Tensor:
-    try:
-        labels = np.asarray(angles).astype(np.float32)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"angles is not an array of numbers: {error}. Fill short rows with NaN.") from error
-    if labels.ndim not in (1, 2) or len(labels) != scenes or labels.size >= scenes * antennas:
-        raise InputError(f"angles has shape {labels.shape}. Give it a row for each of the {scenes} scenes.")
-    if (np.abs(labels) > np.pi / 2).any() or np.isnan(labels).all():
-        raise InputError("angles must be in radians, between -π/2 and π/2, and not all NaN.")
-    return torch.from_numpy(labels).reshape(scenes, -1)
