@@ -1,4 +1,4 @@
-"""The simulator against the statistics of real point clouds (docs/simulator.md), and as a capture."""
+"""The simulator against the statistics of real point clouds, and as a capture."""
 
 import numpy as np
 import pandas as pd

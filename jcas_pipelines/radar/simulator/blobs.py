@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+REFERENCE_RANGE_M = 3.5  # at which counts and SNRs are stated
 BODY_HEIGHT_M = 1.0
 HEIGHT_SPREAD_M = 0.32
 

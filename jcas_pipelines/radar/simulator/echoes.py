@@ -1,7 +1,7 @@
 """The physics: from people, walls and furniture to one radar's detections.
 
 Every source of points (a person, a multipath image of one, a piece of furniture) is a blob in range, bearing,
-height and Doppler. The constants describe real point clouds; ``docs/simulator.md`` lists the statistics.
+height and Doppler. The constants describe real point clouds; ``tests/radar/test_simulator.py`` measures them.
 """
 
 from collections.abc import Iterator
@@ -10,12 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from jcas_pipelines.radar.simulator import detector, gait, reflections
-from jcas_pipelines.radar.simulator.blobs import BODY_HEIGHT_M, HEIGHT_SPREAD_M, Blobs, Draws, distance_and_rate, wrap
+from jcas_pipelines.radar.simulator.blobs import (
+    BODY_HEIGHT_M,
+    HEIGHT_SPREAD_M,
+    REFERENCE_RANGE_M,
+    Blobs,
+    Draws,
+    distance_and_rate,
+    wrap,
+)
 from jcas_pipelines.radar.simulator.people import Paths
 from jcas_pipelines.radar.simulator.scenario import Reflector, Scenario
 
 POINTS_AT_REFERENCE = 25.5
-REFERENCE_RANGE_M = 3.5
 RANGE_EXPONENT = 1.48  # 10 points at 6.5 m
 SATURATION_RANGE_M = 2.4  # nearer than this a body overfills the beam
 EXCESS_VARIANCE = 1.6  # of the count, over its mean; Poisson's own and the fades bring it to about 3
@@ -101,7 +108,10 @@ class RadarModel:
             parts = [(kind, detector.group_peaks(part)) for kind, part in parts]
         kinds, draws = zip(*parts, strict=True)
         kind = np.repeat(kinds, [len(part.frame) for part in draws])
-        return self._measure(Draws(*map(np.concatenate, zip(*draws, strict=True))), kind, rng)
+        echoes = Draws(*map(np.concatenate, zip(*draws, strict=True)))
+        snr = SNR_DB[kind]
+        points, seen = detector.measure(echoes, snr, self._radar, self._sensor, self._echoes.in_3d, rng)
+        return Detections(echoes.frame[seen], points[seen], kind[seen])
 
     def _polar(self, position: np.ndarray, velocity: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Range, bearing and range rate."""
@@ -255,27 +265,6 @@ class RadarModel:
         merged = rng.random(len(rows)) < shared[rows, other]
         draws = draws._replace(bearing=draws.bearing + merged * pull * apart[rows, other])
         return draws.only(~merged | (pull < 0.5))  # the stronger echo keeps the cell
-
-    def _measure(self, draws: Draws, kind: np.ndarray, rng: np.random.Generator) -> Detections:
-        """Into the radar's own axes, through its range bins, Doppler bins and field of view."""
-        sensor, size = self._sensor, len(kind)
-        height = rng.normal(draws.height, draws.height_spread) - self._height
-        offset = np.column_stack([draws.range * np.cos(draws.bearing), draws.range * np.sin(draws.bearing), height])
-        own, slant = offset @ self._radar.rotation(), np.hypot(draws.range, height)
-        in_view = np.abs(np.arctan2(own[:, 0], own[:, 1])) <= self._half_fov
-        in_view &= np.abs(np.arcsin(own[:, 2] / slant)) <= self._half_fov if self._echoes.in_3d else draws.range > 0.1
-        if sensor.time_multiplexed:
-            own = detector.split_aliased(own, draws.doppler / sensor.doppler_limit_mps, rng)
-        if sensor.wrong_elevation:
-            own = detector.scatter_elevation(own, sensor.wrong_elevation, rng)
-        binned = np.maximum(np.round((slant + sensor.range_bias_m) / sensor.range_bin_m), 1) * sensor.range_bin_m
-        doppler = wrap(draws.doppler, sensor.doppler_limit_mps)
-        doppler = np.round(doppler / sensor.doppler_step_mps) * sensor.doppler_step_mps + 0.0  # never -0.0
-        snr = SNR_DB[kind] - 10 * np.log10(binned / REFERENCE_RANGE_M) + rng.normal(0, 3, size)
-        reported = doppler if sensor.reports_doppler else np.full(size, np.nan)
-        points = np.column_stack([(own * (binned / slant)[:, None]).round(3), reported, snr.round(1)])
-        seen = in_view & (binned <= sensor.max_range_m) & ~(sensor.removes_static & (doppler == 0))
-        return Detections(draws.frame[seen], points[seen].astype(np.float32), kind[seen])
 
 
 def _seat(bodies: Blobs, seated: np.ndarray, resting: np.ndarray) -> Blobs:
