@@ -84,8 +84,11 @@ def _examine(capture: "Capture | SimulatedCapture", progress: Progress, poses: b
     tables = capture.tables(lambda _, done, total: progress("checking", done, total))
     found = examine(site, take_sample(tables, count), poses)
     doubted = any(each.level >= Level.WARNING and not each.stretch for each in found.agreement.findings)
-    if doubted and not found.agreement.refitted and not found.sample.whole:  # snippets hide a clock offset
-        middle = float(np.median(np.concatenate([view.walkers["time"] for view in found.views])))
+    times = np.concatenate([view.walkers["time"] for view in found.views])
+    if (
+        doubted and len(times) and not found.agreement.refitted and not found.sample.whole
+    ):  # snippets hide a clock offset
+        middle = float(np.median(times))
         unbroken = _between(capture.tables(), middle - whole_s(count) / 2, middle + whole_s(count) / 2)
         closer = examine(site, take_sample(unbroken, count)).agreement
         if closer.refitted:

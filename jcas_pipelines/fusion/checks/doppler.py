@@ -3,6 +3,7 @@
 import numpy as np
 
 from jcas_pipelines.fusion.checks.findings import Finding, Level
+from jcas_pipelines.fusion.checks.refit import Move, coincide, simultaneous
 from jcas_pipelines.fusion.checks.walkers import doppler_limit, walked_s
 from jcas_pipelines.radar.site import Radar
 
@@ -17,6 +18,8 @@ MOST_SIGHTINGS = 1500
 CONVINCING = 0.5  # the share that a scale must explain beyond chance
 LEAD = 0.3  # and by how much more than the stated scale
 NEAR_ENOUGH = 1.55  # real recordings give factors from 0.75 to 1.1, since coarse Doppler bins round up
+SWAYING_SCALE = 0.22  # down to this, lunges and short paces explain a Doppler that is faster than the smoothed range
+STRAIGHT_S = 0.8
 SCALES = np.outer([1, -1], 2.0 ** (np.arange(-88, 41) / 8)).ravel()
 USUAL_SCALES = np.array([1, 2, 4, 1 / 2, 1 / 4, 1 / 100, 1 / 1000])
 
@@ -42,6 +45,8 @@ def check_doppler(radar: Radar, points: np.ndarray, walkers: np.ndarray) -> Find
     shares = _explained(walkers[:: 1 + len(walkers) // MOST_SIGHTINGS], doppler_limit(points), np.append(SCALES, 1))
     best, stated = shares.max(), shares[-1]
     scale = _refined(walkers, float(SCALES[shares[:-1].argmax()]))
+    if SWAYING_SCALE < abs(scale) < 1 and _straight_s(walkers) < MIN_WALK_S:
+        scale = float(np.sign(scale))
     varied = min(ways) >= EACH_WAY_S or sum(ways) >= ONE_WAY_S
     if varied and best >= max(CONVINCING, stated + LEAD) and not 1 / NEAR_ENOUGH < scale < NEAR_ENOUGH:
         total = float(f"{radar.doppler_scale * scale:.3g}")
@@ -52,6 +57,14 @@ def check_doppler(radar: Radar, points: np.ndarray, walkers: np.ndarray) -> Find
     if stated < CONVINCING / 2:
         return finding(Level.NOTE, "Its Doppler is not confirmed: no sign and scale clearly fit how ranges change.")
     return finding(Level.OK, f"Its Doppler has the right sign and scale, over {walked_s(walkers):.0f} s of walking.")
+
+
+def _straight_s(walkers: np.ndarray) -> float:
+    """For how long a walker is found again a little later, where their velocity has taken them."""
+    later = Move(lag=STRAIGHT_S).apply(walkers)
+    later["place"] += STRAIGHT_S * later["velocity"]
+    a, b = simultaneous(walkers, later)
+    return walked_s(a[coincide(a, b)])
 
 
 def _explained(walkers: np.ndarray, limit: float, scales: np.ndarray) -> np.ndarray:

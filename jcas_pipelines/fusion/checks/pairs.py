@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jcas_pipelines.fusion.checks.refit import SAME_PLACE_M, Move, best_lags, best_pose, coincide, simultaneous
-from jcas_pipelines.fusion.checks.sample import GOLDEN, SLOT_S
+from jcas_pipelines.fusion.checks.sample import GOLDEN
 from jcas_pipelines.fusion.checks.view import View, inside
 from jcas_pipelines.fusion.checks.walkers import walked_s
 from jcas_pipelines.radar.frame import run_starts
@@ -43,6 +43,7 @@ class Comparison(NamedTuple):
     """Slot by slot, while both radars see someone walk and one of those is where the other should see them too."""
 
     times: np.ndarray
+    intervals: np.ndarray
     hits: np.ndarray  # they have a walker in common
     lucky: np.ndarray  # they would have, with walkers from some other time
     gaps: np.ndarray  # metres between their nearest two walkers
@@ -51,7 +52,7 @@ class Comparison(NamedTuple):
     @property
     def agreed_s(self) -> float:
         """For how long they have a walker in common."""
-        return float(self.hits.sum()) * SLOT_S
+        return float(self.intervals[self.hits].sum())
 
     @property
     def share(self) -> float:
@@ -91,8 +92,11 @@ def compare(one: View, other: View, room: Room | None) -> Comparison:
     matches = coincide(a, b), coincide(a, np.roll(b, int(GOLDEN * len(b))))
     hits, lucky, ours, theirs = (np.logical_or.reduceat(flags, starts) for flags in (*matches, *expected))
     gaps = np.minimum.reduceat(np.abs(a["place"] - b["place"]), starts)
+    slots = a[starts]
     counted = hits | ((ours | theirs) & (gaps > SAME_PLACE_M))  # at one place with two velocities, someone only waves
-    return Comparison(*(values[counted] for values in (a["time"][starts], hits, lucky, gaps, ours & theirs)))
+    return Comparison(
+        *(values[counted] for values in (slots["time"], slots["interval"], hits, lucky, gaps, ours & theirs))
+    )
 
 
 def find_fault(one: View, other: View, stated: Comparison, duration: float) -> Fault | None:
@@ -104,15 +108,15 @@ def find_fault(one: View, other: View, stated: Comparison, duration: float) -> F
         crowded = min(np.median(view.walkers["prominence"]) for view in (ours, theirs)) < CROWDED
         strictness = 1 if stretch == ALWAYS else PART_STRICTNESS  # a part is picked for being bad
         brevity = 1 if crowded else float(np.clip(duration / SHORT_S, 0.4, 1))
-        contradicted = (part.mutual & ~part.hits).sum() * SLOT_S >= brevity * MIN_REFIT_S / 2 and not crowded
+        contradicted = part.intervals[part.mutual & ~part.hits].sum() >= brevity * MIN_REFIT_S / 2 and not crowded
         if fault := _refit(ours, theirs, strictness * brevity * MIN_REFIT_S, stated.chance, contradicted):
             if fault.gap_m < HARMLESS_M:
                 continue
             everywhere, there = (_coinciding_s(*pair, fault.move)[0] for pair in ((one, other), (ours, theirs)))
             holds_throughout = everywhere - there >= HOLDS_SHARE * (stated.agreed_s - part.agreed_s)
             return fault if holds_throughout else fault._replace(stretch=stretch)
-        never = part.mutual.sum() * SLOT_S >= strictness**2 * MIN_NEVER_S and part.share < part.chance + NEVER_SHARE
-        if never and not (crowded or part.agrees):
+        long = part.intervals[part.mutual].sum() >= strictness**2 * MIN_NEVER_S
+        if long and part.share < part.chance + NEVER_SHARE and not (crowded or part.agrees):
             return Fault(stretch, None, float(np.median(part.gaps)))
     return None
 
@@ -121,7 +125,7 @@ def _worst_stretch(stated: Comparison) -> tuple[float, float]:
     """The stretch that falls furthest short of half the best agreement, from the last good slot to the next."""
     if not stated.agrees:
         return ALWAYS
-    width = min(WINDOW, len(stated.hits) // 3)
+    width = min(WINDOW, len(stated.hits) // 3 + 1)
     best = np.convolve(stated.hits, np.ones(width) / width, "valid").max()
     shortfall = np.append(0, np.cumsum(best / 2 - stated.hits))
     last = int((shortfall - np.minimum.accumulate(shortfall)).argmax())

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jcas_pipelines.fusion.checks.sample import SLOT_S
-
 SAME_PLACE_M = 0.33  # two real radars put one walker 0.15 m apart
 SAME_VELOCITY_MPS = 0.55
 SAME_SPOT_M = 0.35  # a refit finds a radar's position to about 0.15 m
@@ -45,8 +43,9 @@ class Move(NamedTuple):
 
 
 def simultaneous(one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every pair of sightings, one of each radar, that lie within a slot; the second is carried to the first's time."""
-    first, last = (np.searchsorted(other["time"], one["time"] + lag) for lag in (-0.75 * SLOT_S, 0.75 * SLOT_S))
+    """Every pair of sightings, one of each radar, of about one time; the second is carried to the first's."""
+    reach = 0.75 * other["interval"].max(initial=0)
+    first, last = (np.searchsorted(other["time"], one["time"] + lag) for lag in (-reach, reach))
     ours = np.repeat(np.arange(len(one)), last - first)
     a, b = one[ours], other[np.arange(len(ours)) + (last - np.cumsum(last - first))[ours]]
     b["place"] += b["velocity"] * (a["time"] - b["time"])

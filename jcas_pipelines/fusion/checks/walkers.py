@@ -23,6 +23,7 @@ STRAY_HEIGHT_M = 1.2  # from the usual height: points with a wrong elevation for
 WALKER = np.dtype(
     [
         ("time", "f8"),
+        ("interval", "f8"),  # the time that it stands for: a slot, or a slow radar's period
         ("place", "c16"),  # in the room, as x + iy
         ("velocity", "c16"),
         ("height", "f8"),
@@ -51,6 +52,7 @@ def find_walkers(points: np.ndarray, radar: Radar) -> np.ndarray:
     above = (members * offsets[rows, 2]).sum(axis=1) / members.sum(axis=1)
     walkers = np.empty(len(slot), WALKER)
     walkers["time"], walkers["velocity"], walkers["height"] = times[slot], velocity, above + radar.position[2]
+    walkers["interval"] = np.clip(np.median(np.diff(times)) if len(times) > 1 else 0, SLOT_S, MAX_SPAN_S / REACH)
     walkers["prominence"] = sizes[slot, blob] / weights.sum(axis=1)
     walkers["place"] = behind_surface(place) + complex(*radar.position[:2])
     walkers["range_rate"] = (velocity * place.conj()).real / np.maximum(np.hypot(np.abs(place), above), 0.1)
@@ -69,7 +71,7 @@ def doppler_limit(points: np.ndarray) -> float:
 
 def walked_s(walkers: np.ndarray) -> float:
     """For how long these sightings show anyone walking."""
-    return len(run_starts(walkers["time"])) * SLOT_S
+    return float(walkers["interval"][run_starts(walkers["time"])].sum())
 
 
 def _follow(

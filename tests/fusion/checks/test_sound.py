@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jcas_pipelines.fusion.checks import Level, check_capture, sample
+from jcas_pipelines.fusion.checks.examination import examine
 from jcas_pipelines.fusion.checks.refit import Move
+from jcas_pipelines.radar.frame import Frame, to_table
 from jcas_pipelines.radar.simulator import PRESETS, load_scenario, simulate
 
 
@@ -25,6 +27,13 @@ def test_every_preset_passes(preset):
 
 def test_a_room_of_thirty_passes():
     assert not check_capture(simulate(load_scenario("demo", {"people": 30, "seconds": 20}))).concerns
+
+
+def test_short_paces_before_slow_radars_pass():
+    people = [{"route": [[2.6, 2.6], [3.2, 3.2]]}]
+    checked = check_capture(simulate(load_scenario("demo", {"people": people, "period_s": 0.2, "seconds": 40})))
+    assert checked.level <= Level.NOTE
+    assert all(comparison.agrees for comparison in checked.examination.agreement.comparisons.values())
 
 
 def test_radars_back_to_back_are_not_confirmed_and_not_refused():
@@ -46,6 +55,24 @@ def test_radars_back_to_back_are_not_confirmed_and_not_refused():
 def test_no_seed_is_mended_or_refused(seed, preset, people, seconds):
     scenario = load_scenario(preset, {"seed": seed, "people": people, "seconds": seconds})
     assert check_capture(simulate(scenario)).level <= Level.WARNING
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=40)
+@given(
+    st.lists(st.tuples(st.integers(0, 2), st.integers(0, 12)), min_size=1, max_size=60),
+    st.sampled_from([0.001, 0.1, 0.5, 60]),
+    st.sampled_from([0, 1e-3, 1, 90]),
+    st.sampled_from([0, 1, 250, np.nan]),
+)
+def test_any_frames_get_findings(frames, period, metres, doppler):
+    rng, site = np.random.default_rng(len(frames)), load_scenario("demo").site()
+    clouds = [rng.normal([0, 2, 0, 0, 0], 0.1, (size, 5)) * [metres, metres, metres, doppler, 1] for _, size in frames]
+    listed = [Frame(number, number * period, cloud) for number, cloud in enumerate(clouds)]
+    table = to_table(listed, [radar for radar, _ in frames], [radar.name for radar in site.radars])
+    findings = examine(site, sample.take_sample([table], 3)).findings
+    assert {finding.radar for finding in findings} == {"south", "west", "east"}
+    assert "nan" not in " ".join(map(str, findings))
 
 
 def test_the_sample_is_bounded_covers_the_whole_length_and_ignores_how_tables_are_cut(monkeypatch):
