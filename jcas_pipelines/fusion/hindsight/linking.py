@@ -62,7 +62,7 @@ def _reward(tracklets: pd.DataFrame, period: float, p: Parameters) -> np.ndarray
 def _passage_cost(places: np.ndarray, site: Site, p: Parameters) -> np.ndarray:
     """The cost of appearing or vanishing at each place: low where a step leads out of the room or out of view."""
     around = places[:, None] + p.edge_m * np.exp(2j * np.pi * np.arange(8) / 8)
-    open_floor = in_view(site.radars, around).any(axis=0)
+    open_floor = np.logical_or.reduce(in_view(site.radars, around))
     if site.room:
         for values, (low, high) in ((around.real, site.room.x), (around.imag, site.room.y)):
             open_floor &= (low < values) & (values < high)
