@@ -7,10 +7,11 @@ from jcas_pipelines.fusion.checks.findings import Finding, Level
 from jcas_pipelines.fusion.checks.view import View
 from jcas_pipelines.fusion.checks.walkers import walked_s
 
-SLOWEST_HZ = 2.0
+SLOWEST_HZ = 2  # in its busiest second, since many logs leave out frames without points
+FEW = 10
 OUTAGE_S = 2.0
 OUTAGE_FRAMES = 10
-MISSED_WALK_S = 10.0  # many logs leave out frames without points, so a gap is only an outage if someone was there
+MISSED_WALK_S = 10.0  # likewise, a gap matters only if someone was there
 MUCH_DAMAGE = 0.05
 
 
@@ -25,7 +26,8 @@ def check_delivery(view: View, others: list[View], seconds: pd.DataFrame, span: 
     silent[[0, -1]] |= gaps[[0, -1]] > OUTAGE_S
     rate = frames / max(span[1] - span[0] - gaps[silent].sum(), 0.1)
     message = f"It gives {rate:.1f} frames a second, with {seconds['points'].sum() / frames:.0f} points in each."
-    slow = " That is too few to follow a walker. Use a profile with 10 frames a second." * bool(rate < SLOWEST_HZ)
+    is_slow = bool(seconds["frames"].max() <= SLOWEST_HZ and frames > FEW)
+    slow = " That is too few to follow a walker. Use a profile with 10 frames a second." * is_slow
     findings = [Finding(name, "rate", Level.WARNING if slow else Level.OK, message + slow)]
     for stretch in view.radar.left_out_s:
         silent &= (starts < min(stretch)) | (ends > max(stretch))
@@ -54,7 +56,7 @@ def check_damage(statistics: pd.DataFrame) -> list[Finding]:
         losses = (row.points_dropped, row.points), (row.frames_dropped, row.frames)
         share = max(lost / max(lost + read, 1) for lost, read in losses)
         message = f"{row.points_dropped:,} points and {row.frames_dropped:,} frames were damaged or impossible"
-        if share > MUCH_DAMAGE:
+        if share > MUCH_DAMAGE and row.points_dropped + row.frames_dropped > FEW:
             level, message = Level.WARNING, f"{message}: {share:.0%}. Check the file, or the cable and baud rate."
         else:
             level, message = (Level.NOTE, f"{message}.") if share else (Level.OK, "Nothing was damaged.")

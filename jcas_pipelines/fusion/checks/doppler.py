@@ -13,11 +13,11 @@ TOLERANCE_MPS = 0.2
 LOWEST_LIMIT_MPS = 0.5  # no profile for people aliases lower
 USUAL_LIMIT_MPS = 0.9  # nor is a lower one believed of a rescaled Doppler
 MIN_WALK_S = 2.5
-EACH_WAY_S, ONE_WAY_S = 1.0, 6.0  # either is needed to mend: some scale fits any one short, steady pass
+EACH_WAY_S, LONG_WALK_S = 1.0, 5.0  # a reversal needs either; a scale needs both, since one fits any short pass
 MOST_SIGHTINGS = 1500
 CONVINCING = 0.5  # the share that a scale must explain beyond chance
 LEAD = 0.3  # and by how much more than the stated scale
-NEAR_ENOUGH = 1.55  # real recordings give factors from 0.75 to 1.1, since coarse Doppler bins round up
+NEAR_ENOUGH = 1.7  # real recordings give factors from 0.75 to 1.1, since coarse Doppler bins round up
 SWAYING_SCALE = 0.22  # down to this, lunges and short paces explain a Doppler that is faster than the smoothed range
 STRAIGHT_S = 0.8
 SCALES = np.outer([1, -1], 2.0 ** (np.arange(-88, 41) / 8)).ravel()
@@ -47,8 +47,8 @@ def check_doppler(radar: Radar, points: np.ndarray, walkers: np.ndarray) -> Find
     scale = _refined(walkers, float(SCALES[shares[:-1].argmax()]))
     if SWAYING_SCALE < abs(scale) < 1 and _straight_s(walkers) < MIN_WALK_S:
         scale = float(np.sign(scale))
-    varied = min(ways) >= EACH_WAY_S or sum(ways) >= ONE_WAY_S
-    if varied and best >= max(CONVINCING, stated + LEAD) and not 1 / NEAR_ENOUGH < scale < NEAR_ENOUGH:
+    enough = (any if scale == -1 else all)([min(ways) >= EACH_WAY_S, sum(ways) >= LONG_WALK_S])
+    if enough and best >= max(CONVINCING, stated + LEAD) and not 1 / NEAR_ENOUGH < scale < NEAR_ENOUGH:
         total = float(f"{radar.doppler_scale * scale:.3g}")
         if abs(total) <= 100:
             fault = "is reversed" if scale == -1 else f"is {1 / scale:.3g} times the rate at which ranges change"
