@@ -8,7 +8,15 @@ import numpy as np
 
 from jcas_pipelines.fusion.checks.findings import Finding, Level
 from jcas_pipelines.fusion.checks.geometry import IN_METRES, MIN_WALK_S
-from jcas_pipelines.fusion.checks.pairs import ALWAYS, MIN_AGREEING_S, Comparison, Fault, compare, find_fault
+from jcas_pipelines.fusion.checks.pairs import (
+    ALWAYS,
+    MIN_AGREEING_S,
+    SURE_SHARE,
+    Comparison,
+    Fault,
+    compare,
+    find_fault,
+)
 from jcas_pipelines.fusion.checks.refit import Move
 from jcas_pipelines.fusion.checks.view import RELIABLE_RANGE_M, View
 from jcas_pipelines.fusion.checks.walkers import walked_s
@@ -46,16 +54,7 @@ def check_agreement(site: Site, views: list[View], spans: np.ndarray) -> Agreeme
         return Agreement([], {}, False)
     span, duration = (float(np.nanmin(spans)), float(np.nanmax(spans))), float(np.nanmax(np.ptp(spans, axis=1)))
     comparisons = {(i, j): compare(views[i], views[j], site.room) for i, j in _pairs(site, views)}
-    groups, faults = np.arange(len(views)), {}
-    # Radars that agree form groups. What two radars of one group miss of each other is shadows and ghosts.
-    for (i, j), comparison in sorted(comparisons.items(), key=lambda item: -item[1].agreed_s):
-        if groups[i] == groups[j]:
-            continue
-        if fault := find_fault(views[i], views[j], comparison, duration):
-            faults[i, j] = fault
-        elif comparison.agrees:
-            groups[groups == groups[j]] = groups[i]
-    faults = {(i, j): fault for (i, j), fault in faults.items() if groups[i] != groups[j]}
+    groups, faults = _grouped(views, comparisons, duration)
     if unit := _site_unit(views, faults):
         fact = f"The radars stand {LENGTH_UNITS[unit]:g} times closer together than the site says, so it is in {unit}."
         return Agreement([Finding(None, "units", Level.STOP, f"{fact} {IN_METRES}")], comparisons, True)
@@ -85,8 +84,35 @@ def _pairs(site: Site, views: list[View]) -> list[Pair]:
     return [
         (i, j)
         for i, j in combinations(range(len(views)), 2)
-        if (near[i, j] or near[j, i]) and (j in heard[i] or i in heard[j] or not any(heard))
+        if (near[i, j] or near[j, i]) and (j in heard[i] or i in heard[j])
     ]
+
+
+def _grouped(
+    views: list[View], comparisons: dict[Pair, Comparison], duration: float
+) -> tuple[np.ndarray, dict[Pair, Fault]]:
+    """Each radar's group of radars that agree, and the faults between groups. Within one, misses are only shadows."""
+    groups, faults = np.arange(len(views)), dict[Pair, Fault]()
+
+    def test(i: int, j: int) -> None:
+        if groups[i] != groups[j] and (fault := find_fault(views[i], views[j], comparisons[i, j], duration)):
+            faults[i, j] = fault
+
+    def join(i: int, j: int) -> None:
+        disputed = [fault.stretch for pair, fault in faults.items() if set(groups[[*pair]]) == set(groups[[i, j]])]
+        if (i, j) not in faults and all(comparisons[i, j].between(*each).agrees for each in (ALWAYS, *disputed)):
+            groups[groups == groups[j]] = groups[i]
+
+    pairs = sorted(comparisons, key=lambda pair: -comparisons[pair].agreed_s)
+    doubtful = [pair for pair in pairs if comparisons[pair].share <= SURE_SHARE]
+    for pair in pairs:
+        if comparisons[pair].share > SURE_SHARE:
+            test(*pair)
+            join(*pair)
+    for step in (test, join):  # a pair that is too weak to show a fault must not hide it from one that can
+        for pair in doubtful:
+            step(*pair)
+    return groups, {(i, j): fault for (i, j), fault in faults.items() if groups[i] != groups[j]}
 
 
 def _site_unit(views: list[View], faults: dict[Pair, Fault]) -> str | None:
@@ -164,8 +190,9 @@ def _cause(view: View, move: Move, other: str) -> tuple[str, dict[str, Any]]:
         cause = f"Against {other!r} it has left and right swapped, as if it hung upside down"
         return cause, settings | {"roll_deg": (radar.roll_deg + 360) % 360 - 180}
     turn, shift = abs(np.degrees(np.angle(move.turn))), abs(place - view.origin)
-    moved = f" and its position by {shift:.1f} m" * (not move.only_turns(view.origin))
-    return f"Against {other!r} its yaw is off by {turn:.0f}°{moved}", settings
+    errors = [f"its yaw is off by {turn:.0f}°"] * bool(turn >= 2 or move.only_turns(view.origin))
+    errors += [f"its position is off by {shift:.1f} m"] * (not move.only_turns(view.origin))
+    return f"Against {other!r} {' and '.join(errors)}", settings
 
 
 def _standing(

@@ -18,22 +18,24 @@ from jcas_pipelines.radar.site import Room
 
 ALWAYS = (-math.inf, math.inf)
 
-# Sound pairs of real radars agree 85% of the time or more, and in a simulated crowd of thirty 15% or more.
+# Sound pairs of real radars agree 99% of the time; in a simulated crowd of thirty it is 25%, or never if they face
+# each other. The limits below are set so that `benchmarks/checks.py sound` refuses nothing.
 SURE_SHARE = 0.7  # over this, nothing can fit far better
 AGREEING_SHARE = 0.1  # beyond twice what chance gives
 NEVER_SHARE = 0.04  # beyond chance
-MIN_AGREEING_S = 1.5
+MIN_AGREEING_S = 1.5  # this and the next two are seconds of walking that each verdict needs
 MIN_REFIT_S = 3.5
 MIN_NEVER_S = 8.0
-SHORT_S = 12.0
-PART_STRICTNESS = 1.7
+SHORT_S = 12.0  # a shorter capture needs less for a refit, in proportion
+PART_STRICTNESS = 1.7  # and a part of one this many times more
 HOLDS_SHARE = 0.7  # a refit that keeps so much of the agreement outside its stretch holds there too
 CROWDED = 0.25  # a walker's share of the points; with less, a radar may see only those who hide the others from it
-GHOST_M = 0.8
+GHOST_M = 0.8  # an image in a wall is at least this far from its person
 REFIT_SHARE = 0.3  # of the time for which both see someone walk; a long time needs less
 ANY_POSE_S, ANY_POSE_SHARE = 7.0, 0.6  # at some pose, two strangers can walk alike for 5 s
 REFIT_LEAD = 2.0  # times as long as the stated pose and clock
-UNIQUE_LEAD = 1.3
+UNIQUE_LEAD = 1.3  # times as long as any other move
+CLOCK_FAVOUR = 1.1  # a clock offset is one number, and a pose three
 HARMLESS_M = 0.4  # a refit that moves the walkers less than this is within what real radars differ by
 MARGIN_S = 2.0  # around a stretch of disagreement
 WINDOW = 100  # slots
@@ -81,7 +83,7 @@ class Fault(NamedTuple):
     stretch: tuple[float, float]
     move: Move | None  # of the second radar, after which they agree; None if nothing was found
     gap_m: float  # how far that takes its walkers
-    unique: bool = True  # no other clock offset fits about as well
+    unique: bool = True  # no other move fits about as well
 
 
 def compare(one: View, other: View, room: Room | None) -> Comparison:
@@ -94,9 +96,8 @@ def compare(one: View, other: View, room: Room | None) -> Comparison:
     gaps = np.minimum.reduceat(np.abs(a["place"] - b["place"]), starts)
     slots = a[starts]
     counted = hits | ((ours | theirs) & (gaps > SAME_PLACE_M))  # at one place with two velocities, someone only waves
-    return Comparison(
-        *(values[counted] for values in (slots["time"], slots["interval"], hits, lucky, gaps, ours & theirs))
-    )
+    columns = slots["time"], slots["interval"], hits, lucky, gaps, ours & theirs
+    return Comparison(*(values[counted] for values in columns))
 
 
 def find_fault(one: View, other: View, stated: Comparison, duration: float) -> Fault | None:
@@ -148,7 +149,9 @@ def _refit(one: View, other: View, least_s: float, chance: float, contradicted: 
         move: _coinciding_s(one, other, move) for move in (*best_lags(ours, theirs), best_pose(ours, theirs), mirror)
     }
     # Along one straight line a mirror image fits as well as a turn, and a late clock as well as a shift.
-    move = max(fits, key=lambda move: fits[move][0] / (UNIQUE_LEAD if move.mirrored else 1 if move.lag else 1.1))
+    move = max(
+        fits, key=lambda move: fits[move][0] / (UNIQUE_LEAD if move.mirrored else 1 if move.lag else CLOCK_FAVOUR)
+    )
     agreed, both_walk = fits[move]
     rivals = [rival for rival, fit in fits.items() if UNIQUE_LEAD * fit[0] >= agreed]
     gap = float(np.median(np.abs(move.place(theirs["place"]) - theirs["place"] - move.lag * theirs["velocity"])))

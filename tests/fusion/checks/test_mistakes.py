@@ -116,8 +116,6 @@ def test_a_wrong_clock_and_a_wrong_pose_together_stop(lab):
     lab.only(2).radar(1, yaw_deg=-40, clock_offset_s=30)
     with pytest.raises(InputError, match="did not record at the same time"):
         check_capture(lab.path).trusted()
-    with pytest.raises(InputError, match="jcas calibrate"):
-        check_capture(lab.radar(1, clock_offset_s=7)).trusted()
 
 
 @pytest.mark.parametrize("radars", [2, 3])
@@ -128,6 +126,13 @@ def test_a_wrong_yaw_is_found_and_mended(lab, radars, index, error):
     assert finding.radar == true["name"]
     assert finding.settings["yaw_deg"] == pytest.approx(true["yaw_deg"], abs=1.5)
     assert finding.settings["position"] == pytest.approx(true["position"], abs=0.1)
+
+
+def test_radars_that_never_agree_stop_unless_they_are_no_neighbours(lab):
+    lab.only(2).radar(1, yaw_deg=-70, clock_offset_s=7)
+    assert "never sees the same walkers" in only_concern(lab.path, Level.STOP)[0].message
+    lab.radar(0, neighbours=[])
+    assert check_capture(lab.radar(1, neighbours=[])).level == Level.WARNING
 
 
 def test_a_wrong_position_is_mended_only_if_it_is_known_whose(lab):
