@@ -108,8 +108,8 @@ def _damage_named(root: Path) -> Iterator[None]:
 def _connect(path: Path | str) -> "duckdb.DuckDBPyConnection":
     import duckdb
 
-    if "?" in str(path):
-        raise InputError(f"{Path(path).parent}: DuckDB cannot write under a path with a ? in it. Choose another one.")
+    if {"?", "\\"} & set(Path(path).as_posix()):
+        raise InputError(f"{Path(path).parent}: DuckDB cannot write under a path with ? or \\. Choose another one.")
     return duckdb.connect(
         path, config={"autoinstall_known_extensions": False, "storage_compatibility_version": "v1.0.0"}
     )
