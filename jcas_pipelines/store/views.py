@@ -17,6 +17,8 @@ VIEWS = (*(name + suffix for name in TABLES for suffix in ("", "_history")), "pr
 
 def view(root: Path, name: str, guarded: bool = False) -> str:
     """A view's query. If ``guarded``, it fails on reaching the rows of a file that has been changed and is damaged."""
+    if "\\" in root.as_posix():
+        raise InputError(f"{root.parent}: DuckDB takes a backslash in a name for a separator. Choose another name.")
     if name == "provenance":
         return " UNION ALL BY NAME ".join(
             _select(root, table, ["result", *table.names, *KEYS[table.line]], False, guarded)
@@ -66,8 +68,7 @@ def _scan(root: Path, table: Table) -> str:
     if not seed.exists() or types.keys() - stored_columns(seed):  # only if needed, since it takes DuckDB 1.4
         entries = (f"'{name}': {{name: '{name}', type: '{kind}', default_value: NULL}}" for name, kind in types.items())
         options += f", schema = MAP {{{', '.join(entries)}}}"
-    folder = glob.escape(root.as_posix()).replace("\\", "?")  # DuckDB would take a backslash for a separator
-    files = _text(f"{folder}/{files_pattern(table)}")
+    files = _text(f"{glob.escape(root.as_posix())}/{files_pattern(table)}")
     ids = ", ".join(rf"regexp_extract(filename, '.*{key}=([\w.-]+)', 1) AS {key}" for key in keys)
     return f"(SELECT *, {ids} FROM read_parquet({files}, {options}))"
 

@@ -172,9 +172,8 @@ def test_a_table_of_replaced_files_leaves_its_latest_view_even_in_a_link(home):
 
 
 @pytest.mark.parametrize("name", ["wh?t", "back\\slash"])
-def test_a_home_that_duckdb_cannot_write_in_says_so_and_can_be_queried(tmp_path, name):
+def test_a_home_that_duckdb_cannot_write_in_says_so(tmp_path, name):
     write(tmp_path / name, "hall", 1)
-    assert times(tmp_path / name) == [("hall", 1)]
     with pytest.raises(InputError, match="Choose another"):
         catalogue.refresh(tmp_path / name)
 
@@ -182,6 +181,7 @@ def test_a_home_that_duckdb_cannot_write_in_says_so_and_can_be_queried(tmp_path,
 @pytest.mark.parametrize("folder", ["x=3/seed=7", "capture=other/result=1"])
 def test_the_homes_own_path_changes_no_value(tmp_path, folder):
     write(tmp_path / folder, "hall", 1)
+    assert times(shutil.copytree(tmp_path / folder, tmp_path / "wh?t")) == [("hall", 1)]
     catalogue.refresh(tmp_path / folder)
     with duckdb.connect(tmp_path / folder / "results.duckdb") as connection:
         found = connection.sql(
