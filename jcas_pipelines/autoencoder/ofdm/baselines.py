@@ -1,6 +1,6 @@
 """The classical receivers of OFDM radar, the fixed two-sector beam, and the Cramér-Rao bound."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -40,7 +40,7 @@ def rivals(channel: Ofdm) -> dict[str, Sense]:
     if all(map(torch.allclose, true, ideal)):
         arrays = {"true": true}
     on_grid = partial(pursuit, on_grid=PURSUIT_GRIDS[len(window.cell)])
-    methods = {"fft_cfar": fft_cfar, "grid_pursuit": on_grid, "nomp": pursuit}
+    methods: dict[str, Callable[..., Sensed]] = {"fft_cfar": fft_cfar, "grid_pursuit": on_grid, "nomp": pursuit}
     return {
         f"{method}_{known}": partial(sense, window, array, targets)
         for method, sense in methods.items()
