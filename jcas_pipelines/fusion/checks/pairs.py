@@ -37,7 +37,7 @@ REFIT_LEAD = 2.0  # times as long as the stated pose and clock
 UNIQUE_LEAD = 1.3  # times as long as any other move
 CLOCK_FAVOUR = 1.1  # a clock offset is one number, and a pose three
 HARMLESS_M = 0.4  # a refit that moves the walkers less than this is within what real radars differ by
-MARGIN_S = 2.0  # around a stretch of disagreement
+MARGIN = 40  # slots around a stretch of disagreement, since someone close to a turned radar still agrees
 WINDOW = 100  # slots
 
 
@@ -123,7 +123,7 @@ def find_fault(one: View, other: View, stated: Comparison, duration: float) -> F
 
 
 def _worst_stretch(stated: Comparison) -> tuple[float, float]:
-    """The stretch that falls furthest short of half the best agreement, from the last good slot to the next."""
+    """The stretch that falls furthest short of half the best agreement, with a margin."""
     if not stated.agrees:
         return ALWAYS
     width = min(WINDOW, len(stated.hits) // 3 + 1)
@@ -133,8 +133,8 @@ def _worst_stretch(stated: Comparison) -> tuple[float, float]:
     first = int(shortfall[: last + 1].argmin())
     before, after = (Comparison(*(values[part] for values in stated)) for part in (slice(first), slice(last, None)))
     return (
-        before.times[-1] - MARGIN_S if before.agreed_s >= MIN_REFIT_S else -math.inf,
-        after.times[0] + MARGIN_S if after.agreed_s >= MIN_REFIT_S else math.inf,
+        before.times[-MARGIN:][0] if before.agreed_s >= MIN_REFIT_S else -math.inf,
+        after.times[:MARGIN][-1] if after.agreed_s >= MIN_REFIT_S else math.inf,
     )
 
 
