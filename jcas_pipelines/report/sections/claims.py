@@ -32,10 +32,10 @@ def claim_sections(night: str, claims: pd.DataFrame, earlier: pd.DataFrame) -> l
         table = pd.DataFrame(
             {
                 "claim": (rows["statement"] + ". " + rows["cause"].fillna("")).str.strip(),
+                "verdict": pd.Series(map(_badge, rows["verdict"]), rows.index, object),
                 "published": rows["published"],
                 "ours": rows["ours"],
                 "95% interval": [_interval(low, high) for low, high in zip(rows["low"], rows["high"], strict=True)],
-                "verdict": pd.Series(map(_badge, rows["verdict"]), rows.index, object),
                 "change": rows["change"],
                 "history": pd.Series(
                     [_sparkline(history.get_group(name)) for name in rows["claim"]], rows.index, object
