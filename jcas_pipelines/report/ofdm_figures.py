@@ -33,7 +33,7 @@ def picture_figure(picture: pd.DataFrame) -> Figure:
         axes.pcolormesh(plane.columns, plane.index, plane, cmap="Blues", vmin=0, vmax=top, rasterized=True)
         axes.plot(targets[across], targets.range_m, "o", color=style.colour(5), fillstyle="none", ms=11, label="target")
         axes.plot(detections[across], detections.range_m, "+", color=style.colour(1), ms=8, mew=1.5, label="detection")
-        axes.set(xlabel=ACROSS[across], ylabel="Range (m)", title=f"White is the noise, darkest +{top:.0f} dB")
+        axes.set(xlabel=ACROSS[across], ylabel="Range (m)", title=f"Blank is the noise, strongest +{top:.0f} dB")
     style.legend(figure)
     return figure
 

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from jcas_pipelines.report.images import Picture
+from jcas_pipelines.report.labels import METRICS
 from jcas_pipelines.report.page import Section, Tables, captioned
 from jcas_pipelines.report.text import count
 from jcas_pipelines.settings import differences
@@ -12,6 +13,7 @@ RECEIVERS = {
     "unfolded": "this project's unfolded receiver",
     "ofdm": "this project's OFDM receiver",
 }
+NAMED_SETTINGS = ("antennas=", "messages=", "max_targets=")  # the opening sentence gives these
 METHOD_NOTES = {
     "narrowband": "T is the true number of targets, and bands are 95% intervals.",
     "ofdm": "Each name ends in the antenna array that the method was given. Whiskers are 95% intervals.",
@@ -40,8 +42,8 @@ def experiment_section(tables: Tables) -> Section:
         f"{receiver}. The channel is simulated, and the seed was {setting['seed']}. The figures are for one snapshot, "
         "on scenes that the training never saw."
     )
-    if changed := departures(setting):
-        text += f" The problem differs from the paper's in {', '.join(changed)}."
+    if changed := [each for each in departures(setting) if not each.startswith(NAMED_SETTINGS)]:
+        text += f" Other settings that differ from the paper's: {', '.join(changed)}."
     note = METHOD_NOTES["ofdm" if setting.get("channel") == "ofdm" else "narrowband"]
     ours = pd.concat([tables["snapshot_sweep"].frame(), metrics])
     plots: dict[str, Picture] = {
@@ -62,5 +64,6 @@ def experiment_section(tables: Tables) -> Section:
         plots[f"The latest evaluation without training again{given}."] = curves_figure(tables["curves"].frame())
     caption = "Every metric at one snapshot, under its name in validation_metrics, with its 95% interval."
     table = captioned(metrics, caption, metric="Metric", value="Value", low="From", high="To")
+    table["Meaning"] = metrics["metric"].map(METRICS)
     numbers = experiment_numbers(metrics, baselines[baselines["snapshots"] == 1], setting)
     return Section(f"Experiment {stored.ids[0]}", text, [table], plots, numbers=numbers)

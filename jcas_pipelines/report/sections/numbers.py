@@ -22,6 +22,7 @@ HEADLINES = {  # each value is a format
     "p_d": Number("Targets detected", "{:.1%}", "Higher", ""),
     "p_f": Number("False alarms", "{:.2%}", "", ""),
     "rmse_rad": Number("Angle error (RMSE)", "{:.2g} rad", "Lower", ""),
+    "rmse_range_m": Number("Range error (RMSE)", "{:.2g} m", "Lower", ""),
     "gospa_m": Number("Scene error (GOSPA)", "{:.2f} m", "Lower", ""),
 }
 
