@@ -70,7 +70,7 @@ def changed(site: Site, index: int, **changes: object) -> Site:
     return site.model_copy(update={"radars": tuple(radars)})
 
 
-def sound(first: str = "20000", count: str = "1000") -> None:
+def sound(first: str = "30000", count: str = "1000") -> None:
     """Random sound scenes, whose yaws are stated with an error of about 1°."""
     levels: Counter[str] = Counter()
     for seed in range(int(first), int(first) + int(count)):

@@ -18,8 +18,8 @@ from jcas_pipelines.radar.site import Room
 
 ALWAYS = (-math.inf, math.inf)
 
-# Sound pairs of real radars agree 99% of the time; in a simulated crowd of thirty it is 25%, or never if they face
-# each other. The limits below are set so that `benchmarks/checks.py sound` refuses nothing.
+# Sound pairs of real radars agree 99% of the time; in a simulated crowd of thirty it is 25 to 55%, or never if they
+# face each other. The limits below are set so that `benchmarks/checks.py sound` refuses nothing.
 SURE_SHARE = 0.7  # over this, nothing can fit far better
 AGREEING_SHARE = 0.1  # beyond twice what chance gives
 NEVER_SHARE = 0.04  # beyond chance
@@ -33,6 +33,8 @@ CROWDED = 0.25  # a walker's share of the points; with less, a radar may see onl
 GHOST_M = 0.8  # an image in a wall is at least this far from its person
 REFIT_SHARE = 0.3  # of the time for which both see someone walk; a long time needs less
 ANY_POSE_S, ANY_POSE_SHARE = 7.0, 0.6  # at some pose, two strangers can walk alike for 5 s
+STRAIGHT = 0.8  # 1 if all headings are along one line, and 0 if they are any
+FAR_APART_M = 50.0  # no ghost or companion is so far off
 REFIT_LEAD = 2.0  # times as long as the stated pose and clock
 UNIQUE_LEAD = 1.3  # times as long as any other move
 CLOCK_FAVOUR = 1.1  # a clock offset is one number, and a pose three
@@ -115,15 +117,15 @@ def find_fault(one: View, other: View, stated: Comparison, duration: float) -> F
                 continue
             everywhere, there = (_coinciding_s(*pair, fault.move)[0] for pair in ((one, other), (ours, theirs)))
             holds_throughout = everywhere - there >= HOLDS_SHARE * (stated.agreed_s - part.agreed_s)
-            return fault if holds_throughout else fault._replace(stretch=stretch)
+            return fault if holds_throughout else fault._replace(stretch=_widened(stretch, stated))
         long = part.intervals[part.mutual].sum() >= strictness**2 * MIN_NEVER_S
         if long and part.share < part.chance + NEVER_SHARE and not (crowded or part.agrees):
-            return Fault(stretch, None, float(np.median(part.gaps)))
+            return Fault(_widened(stretch, stated), None, float(np.median(part.gaps)))
     return None
 
 
 def _worst_stretch(stated: Comparison) -> tuple[float, float]:
-    """The stretch that falls furthest short of half the best agreement, with a margin."""
+    """The stretch that falls furthest short of half the best agreement, from one good slot to the next."""
     if not stated.agrees:
         return ALWAYS
     width = min(WINDOW, len(stated.hits) // 3 + 1)
@@ -133,9 +135,16 @@ def _worst_stretch(stated: Comparison) -> tuple[float, float]:
     first = int(shortfall[: last + 1].argmin())
     before, after = (Comparison(*(values[part] for values in stated)) for part in (slice(first), slice(last, None)))
     return (
-        before.times[-MARGIN:][0] if before.agreed_s >= MIN_REFIT_S else -math.inf,
-        after.times[:MARGIN][-1] if after.agreed_s >= MIN_REFIT_S else math.inf,
+        before.times[-1] if before.agreed_s >= MIN_REFIT_S else -math.inf,
+        after.times[0] if after.agreed_s >= MIN_REFIT_S else math.inf,
     )
+
+
+def _widened(stretch: tuple[float, float], stated: Comparison) -> tuple[float, float]:
+    first, last = np.clip(
+        np.searchsorted(stated.times, stretch) + np.array([-MARGIN, MARGIN]), 0, len(stated.times) - 1
+    )
+    return min(stretch[0], stated.times[first]), max(stretch[1], stated.times[last])
 
 
 def _refit(one: View, other: View, least_s: float, chance: float, contradicted: bool) -> Fault | None:
@@ -157,12 +166,20 @@ def _refit(one: View, other: View, least_s: float, chance: float, contradicted: 
     gap = float(np.median(np.abs(move.place(theirs["place"]) - theirs["place"] - move.lag * theirs["velocity"])))
     if agreed < max(needed, min(REFIT_SHARE * both_walk, least_s + AGREEING_SHARE * both_walk) + chance * both_walk):
         return None
-    modest = move.lag or gap < GHOST_M or move.only_turns(other.origin) or move.inverse().only_turns(one.origin)
-    if not (modest or contradicted) and agreed < max(ANY_POSE_S, ANY_POSE_SHARE * both_walk):
+    modest = move.lag or move.only_turns(other.origin) or move.inverse().only_turns(one.origin)
+    telling = agreed >= max(ANY_POSE_S, ANY_POSE_SHARE * both_walk) and (gap > FAR_APART_M or _winds(one, other, move))
+    if not (modest or contradicted or telling):
         return None
     if mirror in rivals and gap > GHOST_M and _is_reflection(mirror, theirs["place"], (one.origin, other.origin)):
         return None
     return Fault(ALWAYS, move, gap, len(rivals) == 1)
+
+
+def _winds(one: View, other: View, move: Move) -> bool:
+    """Whether the walks that the move lays over each other go several ways. Any two straight ones would fit."""
+    a, b = simultaneous(one.walkers, move.apply(other.walkers))
+    headings = np.angle(a["velocity"][coincide(a, b)])
+    return bool(abs(np.exp(2j * headings).mean()) < STRAIGHT)
 
 
 def _is_reflection(move: Move, places: np.ndarray, origins: tuple[complex, complex]) -> bool:
