@@ -56,6 +56,12 @@ def test_someone_who_sits_unseen_for_two_minutes_is_one_person_who_stays_put():
     assert found.x[found.time.between(15, 133)].to_numpy() == pytest.approx(4, abs=0.02)
 
 
+def test_a_held_person_outlasts_any_number_of_other_tracks():
+    sitter = [track(1, (10, 0, 4), (14, 4, 4)), track(1, (14, 4, 4), (90, 4, 4), measured=False)]
+    flickers = [track(-n, (14 + n / 10, 7, 7), (14.2 + n / 10, 7, 7)) for n in range(1, 400)]
+    assert lives(look_back([*sitter, track(1, (90, 4, 4), (94, 8, 4))], flickers)) == [[10, 93.9]]
+
+
 def test_someone_who_leaves_is_gone_until_they_return():
     out = [track(1, (10, 0, 4), (13, 3, 4), (16, 0, 4)), track(1, (16, 0, 4), (18, 0, 4), measured=False)]
     assert lives(look_back([*out, track(2, (60, 0, 4), (63, 3, 4), (66, 0, 4))])) == [[10, 15.9], [60, 65.9]]

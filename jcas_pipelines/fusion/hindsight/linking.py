@@ -13,7 +13,7 @@ from jcas_pipelines.fusion.hindsight.parameters import Parameters
 from jcas_pipelines.fusion.occupancy.coverage import in_view
 from jcas_pipelines.radar.site import Site
 
-MAX_SUCCESSORS = 200  # of one tracklet, in time order, that may continue it after a rest
+MAX_SUCCESSORS, MAX_HELD_SUCCESSORS = 300, 10_000  # tracklets, in time order, that are tried as one's continuation
 
 
 def link(
@@ -75,7 +75,8 @@ def _links(tracklets: pd.DataFrame, period: float, p: Parameters) -> tuple[np.nd
     first, last = t["first"], t["last"]
     low = np.maximum(np.searchsorted(first, last - p.overlap_s / period), np.arange(len(first)) + 1)
     reach = np.select([t["stopped"], t["reported"] > 0], [p.held_rest_s, p.rest_s], p.walk_s) / period
-    high = np.clip(np.searchsorted(first, last + reach, "right"), low, low + MAX_SUCCESSORS)
+    most = np.where(t["stopped"], MAX_HELD_SUCCESSORS, MAX_SUCCESSORS)
+    high = np.clip(np.searchsorted(first, last + reach, "right"), low, low + most)
     earlier, later = pairs_within(low, high, lambda i, j: _link_cost(t, i, j, period, p) < 2 * p.open_cost)
     return earlier, later, _link_cost(t, earlier, later, period, p)
 
@@ -96,4 +97,5 @@ def _link_cost(
     cost = np.minimum(walked, rested)
     held_through = (t["track"][earlier] == t["track"][later]) & (t["held"][earlier] >= t["first"][later])
     cost[held_through & (gap > p.break_s)] = 0.0
-    return np.where(t["last"][later] > t["last"][earlier], cost + 1e-3 * np.log1p(np.abs(gap)), np.inf)
+    cost += 1e-3 * np.log1p(np.abs(gap))  # of two equal links, the shorter
+    return np.where(t["last"][later] > t["last"][earlier], cost, np.inf)

@@ -24,7 +24,8 @@ Columns = dict[str, np.ndarray]
 def summarise(windows: Iterable[pd.DataFrame], period: float, parameters: Parameters) -> pd.DataFrame:
     """One row per tracklet, in the order of their first updates.
 
-    The columns are those of ``_TRACKLET``, and ``held``: the last update up to which the tracker went on reporting it.
+    The columns are those of ``_TRACKLET``, and ``held``: the update up to which the tracker went on reporting it,
+    which is at most the first of that track's next tracklet.
     """
     longest_step, jump_m = max(parameters.break_s / period, 2), parameters.jump_m + 2 * parameters.walking_mps * period
     measured, reported = [], []
@@ -38,7 +39,8 @@ def summarise(windows: Iterable[pd.DataFrame], period: float, parameters: Parame
     tracklets = pd.DataFrame(_join(measured, longest_step, jump_m)).sort_values("last")
     reports = pd.DataFrame(_join(reported, 1)).set_axis(["track", "shown", "held"], axis=1).sort_values("shown")
     tracklets = pd.merge_asof(tracklets, reports, left_on="last", right_on="shown", by="track").drop(columns="shown")
-    tracklets["held"] = np.fmax(tracklets["held"], tracklets["last"]).astype(np.int64)
+    resumed = tracklets.groupby("track")["first"].shift(-1)
+    tracklets["held"] = np.fmin(np.fmax(tracklets["held"], tracklets["last"]), resumed).astype(np.int64)
     return tracklets.sort_values(["first", "track"], ignore_index=True)
 
 
