@@ -166,7 +166,8 @@ def _refit(one: View, other: View, least_s: float, chance: float, contradicted: 
     gap = float(np.median(np.abs(move.place(theirs["place"]) - theirs["place"] - move.lag * theirs["velocity"])))
     if agreed < max(needed, min(REFIT_SHARE * both_walk, least_s + AGREEING_SHARE * both_walk) + chance * both_walk):
         return None
-    modest = move.lag or move.only_turns(other.origin) or move.inverse().only_turns(one.origin)
+    late = move.lag and agreed >= min(ANY_POSE_S, SURE_SHARE * both_walk)
+    modest = late or move.only_turns(other.origin) or move.inverse().only_turns(one.origin)
     telling = agreed >= max(ANY_POSE_S, ANY_POSE_SHARE * both_walk) and (gap > FAR_APART_M or _winds(one, other, move))
     if not (modest or contradicted or telling):
         return None
