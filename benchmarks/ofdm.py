@@ -189,6 +189,7 @@ def main() -> None:
     torch.set_num_threads(1)
     model, scenes = load(arguments.model), arguments.scenes
     if "speed" in arguments.parts:
+        model.locate(*draw(np.random.default_rng(), (IDEAL, IDEAL), model.beam[None])[:2])  # first calls load libraries
         show_model("locate, ideal array", model, (IDEAL, IDEAL), scenes)
         show_nomp((IDEAL, IDEAL), scenes)
     for seed in range(arguments.draws):

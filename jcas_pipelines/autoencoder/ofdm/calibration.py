@@ -75,7 +75,7 @@ def _sightings(window: Window, array: Antennas, chunks: Sequence[Matched], targe
     """The targets that an array finds beyond doubt."""
     search, parts, start = Search(window, array), [], 0
     for matched in chunks:
-        found = search(matched, targets)
+        found = search(matched, targets, SURE)
         counts = (over_level(found, len(array.positions)) > SURE).cumprod(1).sum(1)
         for count in range(1, targets + 1):
             if len(rows := (counts == count).nonzero()[:, 0]):

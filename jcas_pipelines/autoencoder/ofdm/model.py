@@ -64,7 +64,7 @@ class OfdmModel(Model):
         counts, coordinates = np.zeros(len(sent), np.int64), np.full((len(sent), slots, 3), np.nan)
         with fixed_threads(self.experiment.training.threads):
             for rows, echoes in model._chunks(received, sent, np.arange(len(sent))):
-                sensed = model.sense_tensor(echoes)
+                sensed = model.receiver.sense(echoes, self.signal.beam, model.threshold(1))
                 decided = self.encoding.decide(sensed.scores, model.threshold(1))
                 counts[rows], coordinates[rows, :, : sensed.angles.shape[3]] = decided, sensed.given(decided)
         coordinates[np.arange(slots) >= counts[:, None]] = np.nan

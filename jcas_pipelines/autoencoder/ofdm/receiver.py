@@ -55,15 +55,18 @@ class OfdmReceiver(Receiver):
         """The exact log-likelihood ratios, with the messages' probabilities."""
         return exact_llrs(z, kappa, signal.constellation, signal.probabilities)
 
-    def sense(self, z: Echoes, beam: Tensor) -> Sensed:
+    def sense(self, z: Echoes, beam: Tensor, least_logit: float = -math.inf) -> Sensed:
         """Each further target's logit is its energy over the disturbance, less the log of the energy expected of it.
 
         That is the likelihood ratio of a Rayleigh target, in which the unknown cross-section is only an offset: a
-        faint echo is more likely a target far away than close by.
+        faint echo is more likely a target far away than close by. Logits under ``least_logit`` need not be exact.
         """
         experiment, farthest = self.experiment, self.options.range_m[1]
-        found = Search(self.window, self.arrays().receiving)(self.window.match(z), experiment.max_targets)
-        found = within(found, self.window)
+        search, least_gain = (
+            Search(self.window, self.arrays().receiving),
+            LOGIT_KNEE * math.sinh(least_logit / LOGIT_SCALE),
+        )
+        found = within(search(self.window.match(z), experiment.max_targets, least_gain), self.window)
         coordinates = self.window.coordinates(found.places)
         nearness = (coordinates.detach()[..., 1].diagonal(dim1=1, dim2=2) / farthest).clamp(NEAREST_SHARE, 1)
         evidence = over_level(found, experiment.antennas) + PATH_LOSS_EXPONENT * nearness.log()

@@ -16,6 +16,7 @@ from jcas_pipelines.autoencoder.ofdm.settings import REACH_CELLS
 from jcas_pipelines.autoencoder.ofdm.window import Matched, Window, power
 
 OVERSAMPLING = (3, 3, 3)  # a peak between grid points loses at most 0.4 dB an axis
+PEAK_SHARE = 0.8  # so the peak that is taken has about this share of the best one's energy, or more
 MAX_STEPS = 30  # two strong targets within one cell need about 20; most scenes need 2
 MAX_STEP_CELLS = 0.5
 SETTLED = 0.05  # energy, over the noise, that one more step would gain; an error of one deviation costs 0.5
@@ -55,10 +56,13 @@ class Search:
         # Clutter just outside must be found where it is, or its sidelobe inside is found first.
         self.grid = window.grid(on_grid, 0) if on_grid else window.grid(OVERSAMPLING, REACH_CELLS)
 
-    def __call__(self, matched: Matched, targets: int) -> Found:
-        """Search. The result is differentiable by the echoes and the array, as the exact optimum would be."""
+    def __call__(self, matched: Matched, targets: int, least_gain: float = -math.inf) -> Found:
+        """Search. The result is differentiable by the echoes and the array, as the exact optimum would be.
+
+        A scene is left, and its further gains are 0, once nothing in it can reach ``least_gain``.
+        """
         with torch.no_grad():
-            answers, energies, levels = self._pursue(Matched(*(part.detach() for part in matched)), targets)
+            answers, energies, levels = self._pursue(Matched(*(part.detach() for part in matched)), targets, least_gain)
         if torch.is_grad_enabled() and any(part.requires_grad for part in (*matched, *self.array)):
             # At an optimum the energy's derivative needs no term for the places, and theirs is a Newton step's.
             for count, places in enumerate(answers):
@@ -114,19 +118,27 @@ class Search:
         focused = self.window.waves(places).conj()[:, None] @ matched.values.mT
         return (focused * matched.energies.rsqrt()[..., None, None]).transpose(1, 2)
 
-    def _pursue(self, matched: Matched, targets: int) -> tuple[list[Tensor], list[Tensor], Tensor]:
-        answers, energies, residual = [], [], matched
-        places = matched.energies.new_zeros(len(matched.values), 0, len(self.grid))
-        for _ in range(targets):
+    def _pursue(self, matched: Matched, targets: int, least_gain: float) -> tuple[list[Tensor], list[Tensor], Tensor]:
+        scenes, residual = len(matched.values), matched
+        rows, levels = torch.arange(scenes, device=matched.values.device), matched.energies.new_ones(scenes, targets)
+        answers, energies = [levels.new_zeros(scenes, 0, len(self.grid))], [levels.new_zeros(scenes)]
+        for count in range(1, targets + 1):
+            answers.append(functional.pad(answers[-1], (0, 0, 0, 1)))
+            energies.append(energies[-1].clone())
+            if not len(rows):
+                continue
             spectrum = self.window.spectrum(residual, self.array, self.grid)
             indices = torch.unravel_index(spectrum.flatten(1).max(1).indices, spectrum.shape[1:])
-            peak = torch.stack([axis.to(places)[index] for axis, index in zip(self.grid, indices, strict=True)], 1)
-            places, fit = self._refine(matched, torch.cat([places, peak[:, None]], 1))
+            peak = torch.stack([axis.to(levels)[index] for axis, index in zip(self.grid, indices, strict=True)], 1)
+            places, fit = self._refine(matched, torch.cat([answers[-2][rows], peak[:, None]], 1))
             residual = self.residual(matched, places, fit.amplitudes)
-            answers.append(places)
-            energies.append(fit.energy)
-        newest = torch.stack([answer[:, -1] for answer in answers], 1)
-        return answers, energies, power(self.at_antennas(residual, newest)).mean((2, 3))
+            answers[-1][rows], energies[-1][rows] = places, fit.energy
+            done = (fit.energy - energies[-2][rows] < PEAK_SHARE * least_gain) | (count == targets)
+            if done.any():
+                newest = torch.stack([answer[rows[done], -1] for answer in answers[1:]], 1)
+                levels[rows[done], :count] = power(self.at_antennas(residual.rows(done), newest)).mean((2, 3))
+                rows, matched, residual = rows[~done], matched.rows(~done), residual.rows(~done)
+        return answers[1:], energies[1:], levels
 
     def _refine(self, matched: Matched, places: Tensor) -> tuple[Tensor, Fit]:
         """Step each scene until it has settled, whatever the others do."""
