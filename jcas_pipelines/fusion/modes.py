@@ -12,7 +12,7 @@ def make_node(site: Site, index: int | None, period: float, settings: FusionSett
     if settings.mode == "tracked":
         from jcas_pipelines.fusion.tracked.node import TrackedNode
 
-        return TrackedNode(site, index, period, settings.tracker)
+        return TrackedNode(site, index, period, settings.tracker, settings.cleaning)
     from jcas_pipelines.fusion.paper.nodes import CooperationNode, FederationNode, LocalNode
 
     if settings.mode == "cooperation":

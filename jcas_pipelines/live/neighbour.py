@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from pydantic import ValidationError
 
-from jcas_pipelines.fusion.header import HEADER_BYTES, Kind, pack_header
+from jcas_pipelines.fusion.header import Kind
 from jcas_pipelines.fusion.messages import MAX_MESSAGE_BYTES, MalformedMessage, decode, encode
 from jcas_pipelines.live.clocks import Delays, clock_offset
 from jcas_pipelines.live.reports import MAX_STATUS_BYTES, Status
@@ -84,9 +84,7 @@ class Neighbour:
                 self.dropped[drop] += 1
             else:
                 self._newest, self.last_heard = message.time, now
-                if offset and message.kind is Kind.TRACKED:
-                    payload = pack_header(message.kind, message.sender, time) + payload[HEADER_BYTES:]
-                elif offset:
+                if offset:
                     payload = encode(message._replace(time=time))
                 yield time, payload
 

@@ -2,12 +2,10 @@
 
 from bisect import bisect_right
 
-from jcas_pipelines.fusion.header import Kind, MalformedMessage, unpack_header
+from jcas_pipelines.fusion.header import MalformedMessage
 from jcas_pipelines.fusion.messages import binary, text
 from jcas_pipelines.fusion.messages.bodies import (
-    MAX_COMPONENTS,
     MAX_MESSAGE_BYTES,
-    MAX_POINTS,
     Message,
     Points,
     Posterior,
@@ -18,7 +16,7 @@ __all__ = ["MAX_MESSAGE_BYTES", "MalformedMessage", "Message", "Points", "Poster
 
 
 def encode(message: Message, wire: Wire = "binary") -> bytes:
-    """The bytes of a cooperation or federation message. A body beyond the format's limits is reduced to them."""
+    """A message's bytes. A body beyond the format's limits is reduced to them. Tracked ones are always binary."""
     if message.body.too_large:
         message = message._replace(body=message.body.limited())
     return binary.encode(message) if wire == "binary" else text.encode(message)
@@ -28,31 +26,20 @@ def decode(message: bytes) -> Message:
     """Read and check a message of any mode. Whatever is wrong with it, this raises :class:`MalformedMessage`."""
     if len(message) > MAX_MESSAGE_BYTES:
         raise MalformedMessage(f"{len(message):,} bytes are more than the {MAX_MESSAGE_BYTES:,} of any message")
-    if _wire(message) == "json":
-        decoded = text.decode(message)
-    elif (header := unpack_header(message)).kind is Kind.TRACKED:
-        from jcas_pipelines.fusion.tracked import messages as tracked
-
-        return Message(*header, tracked.decode(message))
-    else:
-        decoded = binary.decode(header, message)
+    decoded = text.decode(message) if _wire(message) == "json" else binary.decode(message)
     if decoded.body.too_large:
-        raise MalformedMessage(f"more than {MAX_POINTS:,} points or {MAX_COMPONENTS} components")
+        raise MalformedMessage("more points or components than a message may hold")
     return decoded
 
 
 def thin(message: bytes, max_bytes: int) -> bytes:
     """As much of a message as fits in ``max_bytes``, in the same wire form; empty if none of its content fits.
 
-    Points are subsampled evenly, and a posterior keeps its heaviest components.
+    Points are subsampled evenly, a posterior keeps its heaviest components, and a tracked message its first.
     """
     if len(message) <= max_bytes:
         return message
     decoded = decode(message)
-    if decoded.kind is Kind.TRACKED:
-        from jcas_pipelines.fusion.tracked import messages as tracked
-
-        return tracked.thin(message, max_bytes)
 
     def reduced(size: int) -> bytes:
         return encode(decoded._replace(body=decoded.body.reduced(size)), _wire(message))

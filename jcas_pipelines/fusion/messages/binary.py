@@ -1,12 +1,21 @@
-"""The compact wire form: 6 bytes a point and 28 bytes a component, little-endian, after the common header."""
+"""The compact wire form: 6 bytes a point and 28 bytes a component, little-endian, after the common header.
+
+Points: the corner (3 float32), the step (float32), the number of clusters (uint8), each cluster's size (uint16), then
+all x, all y and all z as uint16 steps from the corner. A step is 1 mm for clouds up to 65 m across.
+A posterior, for each component: Q_km (uint16), β (float16), μ (3 float32) and the lower Cholesky factor of Σ by rows
+(6 float16). A radar that sees nobody sends the header alone. ``tracked/messages.py`` describes that mode's body.
+"""
 
 import struct
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from jcas_pipelines.fusion.header import HEADER_BYTES, Header, Kind, MalformedMessage, pack_header
+from jcas_pipelines.fusion.header import HEADER_BYTES, Kind, MalformedMessage, pack_header, unpack_header
 from jcas_pipelines.fusion.messages.bodies import MAX_COORDINATE_M, MAX_COUNT, Message, Points, Posterior
 from jcas_pipelines.fusion.messages.factors import ROW_LENGTH, from_rows, to_rows
+from jcas_pipelines.fusion.tracked import messages as tracked
 
 _CLOUD = struct.Struct("<3ffB")  # corner, step, clusters; then uint16 for each cluster's size and each coordinate
 _COMPONENT = struct.Struct("<He3f6e")  # count, weight, mean, Cholesky factor
@@ -14,15 +23,16 @@ _FINEST_STEP_M = 0.001
 
 
 def encode(message: Message) -> bytes:
-    """A message of points or of a posterior as bytes."""
-    body = _pack_points(message.body) if message.kind is Kind.POINTS else _pack_posterior(message.body)
-    return pack_header(message.kind, message.sender, message.time) + body
+    """A message as bytes."""
+    pack, _ = _BODIES[message.kind]
+    return pack_header(message.kind, message.sender, message.time) + pack(message.body)
 
 
-def decode(header: Header, message: bytes) -> Message:
-    """The content of a message of points or of a posterior, whose header has been read."""
-    body = message[HEADER_BYTES:]
-    return Message(*header, _unpack_points(body) if header.kind is Kind.POINTS else _unpack_posterior(body))
+def decode(message: bytes) -> Message:
+    """The content of a message."""
+    header = unpack_header(message)
+    _, unpack = _BODIES[header.kind]
+    return Message(*header, unpack(message[HEADER_BYTES:]))
 
 
 def _pack_points(points: Points) -> bytes:
@@ -64,3 +74,11 @@ def _unpack_posterior(body: bytes) -> Posterior:
     components = list(_COMPONENT.iter_unpack(body))
     rows = np.array([component[1:] for component in components], np.float64).reshape(-1, ROW_LENGTH)
     return Posterior(from_rows(rows), [component[0] for component in components])
+
+
+_BODIES: dict[Kind, tuple[Callable[[Any], bytes], Callable[[bytes], Any]]] = {
+    Kind.POINTS: (_pack_points, _unpack_points),
+    Kind.POSTERIOR: (_pack_posterior, _unpack_posterior),
+    Kind.SCENE: (_pack_posterior, _unpack_posterior),
+    Kind.TRACKED: (tracked.pack, tracked.unpack),
+}

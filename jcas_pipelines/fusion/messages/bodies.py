@@ -85,4 +85,4 @@ class Message(NamedTuple):
     kind: Kind
     sender: int
     time: float
-    body: Any  # Points, Posterior, or the tracked mode's own
+    body: Any  # Points, Posterior, or the tracked mode's Summaries

@@ -1,4 +1,9 @@
-"""The paper's wire form: JSON, with every number written as a 64-bit float."""
+"""The paper's wire form: JSON, with every number written as a 64-bit float.
+
+{"version": 1, "sender": 0, "time": 0.1, "kind": "points", "sizes": [1], "points": [[2.0, 3.0, 1.1]]}
+{"version": 1, "sender": 0, "time": 0.1, "kind": "posterior", "Q": 25, "M": 1,
+ "components": [{"beta": 1.0, "mu": [2.0, 3.0, 1.0], "sigma": [0.01, 0, 0, 0, 0.01, 0, 0, 0, 0.1], "Q": 25}]}
+"""
 
 from typing import Annotated, Literal
 

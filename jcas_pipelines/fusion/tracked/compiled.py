@@ -21,3 +21,15 @@ def length(x: float, y: float) -> float:
 def clip(value: float, low: float, high: float) -> float:
     """``value`` held within ``low`` and ``high``."""
     return low if value < low else high if value > high else value
+
+
+@helper
+def wrap(difference: float, span: float) -> float:
+    """The alias of a difference in Doppler or angle that is nearest to zero."""
+    return difference - span * math.floor(difference / span + 0.5)
+
+
+@helper
+def logistic(log_odds: float) -> float:
+    """The probability that has these log odds."""
+    return 1.0 / (1.0 + math.exp(-log_odds))

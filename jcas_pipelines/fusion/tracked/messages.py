@@ -1,5 +1,6 @@
 """The ``tracked`` message: the common header, four bytes about the radar, and fourteen for each component.
 
+All is little-endian, and a byte b on the logarithmic scale stands for 2^(b / 8 − 18).
 Every bit pattern of a field is a valid value, so a message is checked by its header and its length alone.
 """
 
@@ -7,13 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jcas_pipelines.fusion.header import HEADER_BYTES, Kind, MalformedMessage, unpack_header
+from jcas_pipelines.fusion.header import MalformedMessage
 
 FLAGS, WALKING, STANDING, SPAN = range(4)
 """The bytes about the radar: flags, then its points on a walking and a standing person and its Doppler span."""
 
 PARTIAL = 1
 """Flag: a track or a strong candidate was left out, so a person's absence from this message says nothing."""
+KEEPS_STATIC = 2
+"""Flag: the radar reports things that do not move, so someone who stops does not vanish from it."""
 STRONG_EVIDENCE = 3.0
 
 SUMMARY = np.dtype(
@@ -34,41 +37,53 @@ BEARING_STEP = 2 * np.pi / 2**16
 DOPPLER_STEP = 0.001
 HEIGHT_STEP = 0.04
 UNKNOWN = 255  # as a Doppler variance: the radar gives no Doppler
+MAX_RANGE = 65.0  # m: what the fields can hold
+MAX_DOPPLER = 30.0  # m/s
 
-START = HEADER_BYTES + 4
+RADAR_BYTES = 4
 MAX_COMPONENTS = 128
 
 
-class Report(NamedTuple):
-    """A decoded message. The fields keep their integer codes; ``wire.py`` gives them their units."""
+class Summaries(NamedTuple):
+    """A message's body. The fields keep their integer codes; ``wire.py`` gives them their units."""
 
-    time: float
-    sender: int
     radar: np.ndarray  # uint8 (4,), indexed by FLAGS ... SPAN
     summaries: np.ndarray  # SUMMARY (components,), the most useful first
 
+    @property
+    def size(self) -> int:
+        return len(self.summaries)
 
-def decode(message: bytes) -> Report:
-    """Read a whole message, or raise :class:`MalformedMessage`."""
-    kind, sender, time = unpack_header(message)
-    count, rest = divmod(len(message) - START, SUMMARY.itemsize)
-    if kind != Kind.TRACKED:
-        raise MalformedMessage(f"a {kind.name} message is not one of the tracked mode")
-    if rest or not 0 <= count <= MAX_COMPONENTS:
-        raise MalformedMessage(f"no tracked message has {len(message)} bytes")
-    radar = np.frombuffer(message, np.uint8, START - HEADER_BYTES, HEADER_BYTES)
-    return Report(time, sender, radar, np.frombuffer(message, SUMMARY, count, START))
+    @property
+    def too_large(self) -> bool:
+        return self.size > MAX_COMPONENTS
+
+    def limited(self) -> "Summaries":
+        """As many of the first components as a message can hold."""
+        return self.reduced(MAX_COMPONENTS)
+
+    def reduced(self, size: int) -> "Summaries":
+        """The first ``size`` components, flagged if the next one mattered."""
+        radar, dropped = self.radar.copy(), self.summaries[size : size + 1]
+        if (dropped["id"] > 0).any() or (dropped["evidence"] * EVIDENCE_STEP > STRONG_EVIDENCE).any():
+            radar[FLAGS] |= PARTIAL
+        return Summaries(radar, self.summaries[:size])
+
+
+def pack(body: Summaries) -> bytes:
+    """What follows the header."""
+    return body.radar.tobytes() + body.summaries.tobytes()
+
+
+def unpack(body: bytes) -> Summaries:
+    """Read what follows the header, or raise :class:`MalformedMessage`."""
+    if len(body) < RADAR_BYTES or (len(body) - RADAR_BYTES) % SUMMARY.itemsize:
+        raise MalformedMessage(f"no tracked message has {len(body)} bytes after its header")
+    return Summaries(np.frombuffer(body, np.uint8, RADAR_BYTES), np.frombuffer(body, SUMMARY, offset=RADAR_BYTES))
 
 
 def thin(message: bytes, max_bytes: int) -> bytes:
     """The message without the last components that do not fit, or nothing if not even one does."""
-    if len(message) <= max_bytes:
-        return message
-    count = (max_bytes - START) // SUMMARY.itemsize
-    if count < 1:
-        return b""
-    thinned = bytearray(message[: START + count * SUMMARY.itemsize])
-    dropped = decode(message).summaries[count]
-    if dropped["id"] or dropped["evidence"] * EVIDENCE_STEP > STRONG_EVIDENCE:
-        thinned[HEADER_BYTES + FLAGS] |= PARTIAL
-    return bytes(thinned)
+    from jcas_pipelines.fusion import messages  # which imports this module
+
+    return messages.thin(message, max_bytes)

@@ -11,6 +11,6 @@ class TrackerSettings(Settings):
     manoeuvre: float = Field(0.6, gt=0, le=20)  # a walker's usual acceleration along one axis, m/s²
     surface_m: float = Field(0.05, ge=0, le=0.5)  # the reflecting surface is this much nearer than the body's centre
     coast_s: float = Field(1.5, gt=0, le=600)  # a walker whom no radar measures is lost after this long
-    still_s: float = Field(60.0, gt=0, le=86_400)  # a track that shows no movement at all is lost after this long
+    still_s: float = Field(360.0, gt=0, le=86_400)  # someone who has stopped is held this long after they last moved
     max_delay_s: float = Field(1.0, gt=0, le=10)  # older messages are dropped
     max_message_bytes: int | None = Field(None, ge=28)  # messages are thinned to this size; 28 holds one component

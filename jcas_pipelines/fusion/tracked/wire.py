@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from jcas_pipelines.fusion.tracked.compiled import clip, helper, length
+from jcas_pipelines.fusion.tracked.filtering.registration import displacement
+from jcas_pipelines.fusion.tracked.geometry import sight
 from jcas_pipelines.fusion.tracked.messages import (
     BEARING_STEP,
     DOPPLER_STEP,
@@ -15,6 +17,11 @@ from jcas_pipelines.fusion.tracked.messages import (
     UNKNOWN,
 )
 from jcas_pipelines.fusion.tracked.state import CROSS, DOPPLER, RANGE, Record
+
+GAUSSIAN = np.dtype([("weight", "f8"), ("mean", "f8", 3), ("covariance", "f8", (3, 3))])
+"""One component of a ``Mixture``."""
+
+MAX_STRETCH = 10.0  # of a Doppler from the line of sight to the floor; beneath a radar it says nothing of walking
 
 _FROM_LOG = 2.0 ** (np.arange(256) / 8 - 18)
 
@@ -28,10 +35,11 @@ class Measurement(NamedTuple):
     x: float
     y: float
     z: float
-    doppler: float
+    doppler: float  # on the floor
+    span: float  # the interval at which that may repeat
     ux: float  # unit vector from the radar
     uy: float
-    range: float
+    slant: float
     range_variance: float
     cross_variance: float
     doppler_variance: float  # infinite without Doppler
@@ -57,39 +65,40 @@ def _steps(value: float, step: float, most: float) -> int:
 @helper
 def write(summary: Record, component: Record, radar: Record, surface: float) -> None:
     """Encode a component, moved from the reflecting surface to the body's centre."""
-    along, across = component.range + component.offset[RANGE], component.offset[CROSS]
-    distance, height = length(along, across), component.z - radar.position[2]
-    slant = length(distance, height) / distance  # Doppler is measured along the slanted line of sight
-    bearing = component.bearing + math.atan2(across, along)
+    ux, uy, distance, slant = sight(radar, component.mean_x, component.mean_y, component.z)
+    stretch = min(slant / distance, MAX_STRETCH)
     summary.id = component.id
-    summary.age = int(clip(component.age, 0.0, 255.0))
+    summary.age = int(clip(component.age, 0.0, 255.0)) * (component.id != 0)
     summary.evidence = _steps(component.evidence, EVIDENCE_STEP, 127.0)
-    summary.range = _steps(distance + surface, RANGE_STEP, 65_535.0)
-    summary.bearing = _steps(bearing, BEARING_STEP, 65_536.0) & 0xFFFF
-    summary.doppler = _steps((component.doppler + component.offset[DOPPLER]) * slant, DOPPLER_STEP, 32_767.0)
-    summary.z = _steps(height, HEIGHT_STEP, 127.0)
+    summary.range = _steps(distance + surface * distance / slant, RANGE_STEP, 65_535.0)
+    summary.bearing = _steps(math.atan2(uy, ux), BEARING_STEP, 65_536.0) & 0xFFFF
+    summary.doppler = _steps((component.doppler + component.offset[DOPPLER]) * stretch, DOPPLER_STEP, 32_767.0)
+    summary.z = _steps(component.z - radar.position[2], HEIGHT_STEP, 127.0)
     summary.variance[RANGE] = to_log(component.noise[RANGE])
     summary.variance[CROSS] = to_log(component.noise[CROSS])
-    summary.variance[DOPPLER] = to_log(component.noise[DOPPLER] * slant**4)
+    summary.variance[DOPPLER] = to_log(component.noise[DOPPLER] * stretch**4)  # the elevation is uncertain too
 
 
 @helper
 def read(summary: Record, radar: Record) -> Measurement:
-    """Decode a component that ``radar`` sent."""
-    distance, bearing = summary.range * RANGE_STEP, summary.bearing * BEARING_STEP
-    ux, uy = math.cos(bearing), math.sin(bearing)
+    """Decode a component that ``radar`` sent, and take off the learned error of its pose."""
+    distance, bearing, height = summary.range * RANGE_STEP, summary.bearing * BEARING_STEP, summary.z * HEIGHT_STEP
+    ux, uy, slant = math.cos(bearing), math.sin(bearing), length(distance, height)
+    x, y = radar.position[0] + distance * ux, radar.position[1] + distance * uy
+    dx, dy = displacement(radar, x, y)
     return Measurement(
-        summary.id,
-        float(summary.age),
-        summary.evidence * EVIDENCE_STEP,
-        radar.position[0] + distance * ux,
-        radar.position[1] + distance * uy,
-        radar.position[2] + summary.z * HEIGHT_STEP,
-        summary.doppler * DOPPLER_STEP,
-        ux,
-        uy,
-        distance,
-        from_log(summary.variance[RANGE]),
-        from_log(summary.variance[CROSS]),
-        math.inf if summary.variance[DOPPLER] == UNKNOWN else from_log(summary.variance[DOPPLER]),
+        id=summary.id,
+        age=float(summary.age),
+        evidence=summary.evidence * EVIDENCE_STEP,
+        x=x - dx,
+        y=y - dy,
+        z=radar.position[2] + height,
+        doppler=summary.doppler * DOPPLER_STEP,
+        span=radar.span * clip(slant / (distance + 1e-9), 1.0, MAX_STRETCH),
+        ux=ux,
+        uy=uy,
+        slant=slant,
+        range_variance=from_log(summary.variance[RANGE]),
+        cross_variance=from_log(summary.variance[CROSS]),
+        doppler_variance=math.inf if summary.variance[DOPPLER] == UNKNOWN else from_log(summary.variance[DOPPLER]),
     )

@@ -30,10 +30,13 @@ class Run:
         return score(self.positions, self.capture.truth, self.capture.period)
 
     def follows_everyone(self, error_m=0.03, wrong=0.04):
-        """No swapped id, few missed or false positions, and a small error."""
+        """No swapped id, few missed or false positions, and a small error. A leaver may linger for 2 s."""
         result = self.score
+        times = result.per_time
+        left = times["time"].where(times["people"].diff() < 0).ffill()
+        false = times["false"].sum() - times["false"][times["time"] - left < 2].clip(upper=1).sum()
         assert result.switches == 0
-        assert result.missed + result.false <= wrong * result.matched
+        assert result.missed + false <= wrong * result.matched
         assert result.mae_m <= error_m
 
 

@@ -5,7 +5,10 @@ import pytest
 
 from jcas_pipelines.fusion.scoring import score
 from jcas_pipelines.fusion.tracked.detecting.doppler import doppler_scale, new_check
+from jcas_pipelines.fusion.tracked.parameters import Parameters, parameter_record
+from jcas_pipelines.fusion.tracked.settings import TrackerSettings
 
+PARAMETERS = parameter_record(Parameters(), TrackerSettings(), 0.1)
 FAULTS = {
     "half": lambda doppler: doppler / 2,
     "double": lambda doppler: doppler * 2,
@@ -30,7 +33,7 @@ def verdicts(fault=lambda doppler: doppler, speed=1.0, seconds=8, start=0.0, che
         distance += 0.1 * rate
         cloud = rng.normal([0, distance + rng.normal(0, 0.04), 0, rate, 20], [0.12, 0.08, 0.3, 0.3, 1], (20, 5))
         cloud[:, 3] = fault(cloud[:, 3])
-        scales.append(doppler_scale(*check, start + frame / 10, cloud.astype(np.float32)))
+        scales.append(doppler_scale(PARAMETERS, *check, start + frame / 10, cloud.astype(np.float32)))
     return np.array(scales)
 
 

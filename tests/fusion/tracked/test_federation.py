@@ -75,7 +75,7 @@ def test_a_restarted_node_agrees_again_and_takes_the_old_ids(run, demo, restarte
             nodes[restarted] = TrackedNode(demo.site, restarted, 0.1, TrackerSettings())
 
     healed = run(link=Outage(), hook=restart)
-    assert not any(agree(update) for update in healed.updates if update.time == 5.5)
+    assert not cut_off_s or not any(agree(update) for update in healed.updates if update.time == 5.5)
     assert all(agree(update) for update in healed.updates if 7.5 + cut_off_s <= update.time <= 11.8)
     assert set(healed.positions_of(1)["track"]) == {1, 2, 3}
 

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from jcas_pipelines.fusion.header import Kind, MalformedMessage, pack_header
+from jcas_pipelines.fusion.header import HEADER_BYTES, Kind, MalformedMessage, pack_header
+from jcas_pipelines.fusion.messages import decode, encode
 from jcas_pipelines.fusion.node import Cloud
 from jcas_pipelines.fusion.tracked import TrackedNode, messages
 from jcas_pipelines.fusion.tracked.settings import TrackerSettings
@@ -29,12 +30,15 @@ def body(x, y, doppler):
 
 def test_a_summary_is_the_centroid_moved_behind_the_surface():
     points = body(1, 3, 0.7)
+    points[:, 4] = 20  # stronger points would count for more
     seen = node().observe(cloud(2.5, points))
-    report = messages.decode(seen.message)
-    (summary,) = report.summaries
-    assert (report.time, report.sender) == (2.5, 0)
+    report = decode(seen.message)
+    (summary,) = report.body.summaries
+    assert (report.time, report.sender, encode(report)) == (2.5, 0, seen.message)
     assert seen.fit.means[0] == pytest.approx(points[:, :3].mean(axis=0), abs=0.002)
-    assert summary["range"] * messages.RANGE_STEP == pytest.approx(points[:, 1].mean() + 0.05, abs=0.002)
+    assert summary["range"] * messages.RANGE_STEP == pytest.approx(
+        points[:, 1].mean() + TrackerSettings().surface_m, abs=0.002
+    )
     assert summary["bearing"] * messages.BEARING_STEP == pytest.approx(np.pi / 2, abs=0.005)
     assert summary["doppler"] * messages.DOPPLER_STEP == pytest.approx(points[:, 3].mean(), abs=0.005)
 
@@ -54,9 +58,9 @@ def test_thinning_keeps_the_first_components_and_says_so(budget):
     assert len(whole) == 56
     assert len(thinned) == (0 if budget < 28 else min(budget // 14 * 14, 56))
     if thinned:
-        assert whole[messages.START :].startswith(thinned[messages.START :])
-        dropped = messages.decode(whole).summaries[len(thinned) // 14 - 1 :]["evidence"] * messages.EVIDENCE_STEP
-        assert messages.decode(thinned).radar[messages.FLAGS] == (dropped > messages.STRONG_EVIDENCE).any()
+        assert whole[HEADER_BYTES + messages.RADAR_BYTES :].startswith(thinned[HEADER_BYTES + messages.RADAR_BYTES :])
+        dropped = decode(whole).body.summaries[len(thinned) // 14 - 1 :]["evidence"] * messages.EVIDENCE_STEP
+        assert decode(thinned).body.radar[messages.FLAGS] == (dropped > messages.STRONG_EVIDENCE).any()
 
 
 @pytest.mark.parametrize(

@@ -8,33 +8,11 @@ import math
 
 import numpy as np
 
-from jcas_pipelines.fusion.tracked.compiled import helper, kernel, length
-from jcas_pipelines.fusion.tracked.detecting.learning import LOWEST_LIMIT
-from jcas_pipelines.fusion.tracked.filtering.motion import wrap
+from jcas_pipelines.fusion.tracked.compiled import helper, kernel, length, wrap
 from jcas_pipelines.fusion.tracked.state import Record
 
 PROBES = 4
-PROBE_RADIUS = 0.35  # m
 PROBE_POINTS = 200  # a larger frame is thinned to about so many
-LOOK_S = 0.04  # frames that follow sooner are skipped
-GAP_S = 0.35  # a probe without points for this long starts afresh
-STRETCH_S = 0.45
-STEADY = 0.06  # m: the most by which a stretch's ranges may scatter about a line
-SLOWEST, FASTEST = 0.4, 2.5  # m/s along the line of sight: slower stretches say little, faster ones are no walk
-RATE_NOISE = 0.15  # m/s, between a stretch's rate of range and a Doppler that is right
-LIMBS = 0.25  # m/s: some of a walker's points are at least so much faster than the body
-
-# A misfit is half a squared error in units of RATE_NOISE, so a difference of two is a log likelihood ratio.
-WORST_MISFIT = 4.0  # a probe may have jumped from one cluster to another
-NO_FIT = 1.3  # the misfit that is charged to having no scale at all
-CLEAR_LEAD = 8.05  # over scale 1; it takes at least three stretches
-FORGIVING = 0.95  # each slow stretch leaves so much of a lead, so that the jumps of waving arms never add up
-ODD_STRETCHES = 3  # so many slow stretches are as clear, while all Doppler is positive or in whole numbers
-WITHDRAWN_S = 0.5  # a new doubt means no Doppler for at least this long, which tells the other radars of it
-CONVINCING = 1.0  # mean misfit, both of the approaching and of the receding stretches
-LEAST_STRETCHES = 2.5  # in each direction, or Doppler without a sign would pass
-LEAST_RESCALED = 1.2  # m/s: a rescaled limit below this may be a low limit in disguise
-FADING = 0.97  # of the earlier stretches in a direction, with each new one
 
 # None is below -1 or above 3: such a scale would also explain Doppler that aliases, while the walker's speed is steady.
 _SIZES = 2.0 ** (np.arange(-64, 13) / 8)
@@ -53,7 +31,7 @@ CHECK = np.dtype(
         ("signed", "?"),  # some Doppler has been negative
         ("fractional", "?"),  # some has not been a whole number
         ("odd", "i8"),  # slow stretches while either was lacking
-        ("doubted", "f8"),  # since when; infinite while it is trusted
+        ("doubted", "?"),
         ("scale", "f8"),  # the best convincing one, or NaN
         ("lead", "f8", len(SCALES)),  # Page's cumulative sum, for each scale against scale 1
         ("misfit", "f8", (2, len(SCALES))),  # fading sums, [approaching or receding][scale]
@@ -66,69 +44,76 @@ CHECK = np.dtype(
 def new_check(position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """One CHECK record that trusts the Doppler of a radar at ``position``, and its idle probes."""
     check, probes = np.zeros(1, CHECK), np.zeros(PROBES, PROBE)
-    check["position"], check["scale"], check["doubted"] = position, np.nan, np.inf
+    check["position"], check["scale"] = position, np.nan
     check["time"] = probes["seen"] = -np.inf
     return check, probes
 
 
 @helper
-def _misfit(rate: float, doppler: float, fastest: float, scale: float) -> float:
+def _misfit(p: Record, rate: float, doppler: float, fastest: float, scale: float) -> float:
     """How badly a stretch's Doppler, times ``scale``, explains its rate of range."""
     if math.isnan(scale):
-        return NO_FIT
+        return p.no_scale_misfit
     limit = abs(scale) * fastest
-    if limit < min(abs(rate) + LIMBS, LOWEST_LIMIT - 0.05):  # it would have aliased lower than the tracker allows for
-        return WORST_MISFIT
-    return min(0.5 * (wrap(rate - scale * doppler, 2.0 * max(limit, LOWEST_LIMIT)) / RATE_NOISE) ** 2, WORST_MISFIT)
+    if limit < min(
+        abs(rate) + p.limb_speed, p.lowest_doppler_limit - p.zero_bin / 3.0
+    ):  # it would have aliased lower than the tracker allows for
+        return p.worst_misfit
+    return min(
+        0.5 * (wrap(rate - scale * doppler, 2.0 * max(limit, p.lowest_doppler_limit)) / p.rate_noise) ** 2,
+        p.worst_misfit,
+    )
 
 
 @helper
-def _judge(check: Record, rate: float, doppler: float) -> None:
+def _judge(p: Record, check: Record, rate: float, doppler: float) -> None:
     """Add a stretch to the evidence. Once scale 1 is clearly beaten, the verdict is the best convincing scale."""
-    way, as_logged = int(rate > 0.0), _misfit(rate, doppler, check.fastest, 1.0)
+    way, as_logged = int(rate > 0.0), _misfit(p, rate, doppler, check.fastest, 1.0)
     misfits, stretches = check.misfit, check.stretches
-    stretches[way] = FADING * stretches[way] + 1.0
-    both_ways = stretches[0] > LEAST_STRETCHES and stretches[1] > LEAST_STRETCHES
+    stretches[way] = p.stretch_fading * stretches[way] + 1.0
+    both_ways = stretches[0] > p.least_stretches and stretches[1] > p.least_stretches
     best, least, beaten = math.nan, math.inf, False
     for k in range(len(SCALES)):
-        misfit = _misfit(rate, doppler, check.fastest, SCALES[k])
+        misfit = _misfit(p, rate, doppler, check.fastest, SCALES[k])
         check.lead[k] = max(check.lead[k] + as_logged - misfit, 0.0)
-        beaten |= RIVAL[k] and check.lead[k] > CLEAR_LEAD
-        misfits[way, k] = FADING * misfits[way, k] + misfit
+        beaten |= RIVAL[k] and check.lead[k] > p.clear_lead
+        misfits[way, k] = p.stretch_fading * misfits[way, k] + misfit
         total = HANDICAP[k] * (misfits[0, k] + misfits[1, k])
-        convincing = misfits[0, k] < CONVINCING * stretches[0] and misfits[1, k] < CONVINCING * stretches[1]
-        disguised = abs(SCALES[k]) > 1.0 and abs(SCALES[k]) * check.fastest < LEAST_RESCALED
+        convincing = (
+            misfits[0, k] < p.convincing_misfit * stretches[0] and misfits[1, k] < p.convincing_misfit * stretches[1]
+        )
+        disguised = abs(SCALES[k]) > 1.0 and abs(SCALES[k]) * check.fastest < p.least_rescaled
         if both_ways and convincing and not disguised and total < least:
             best, least = SCALES[k], total
     if best == 1.0:  # a long good record outweighs a few bad stretches
-        check.doubted = math.inf
+        check.doubted = False
     elif beaten:
-        check.doubted = min(check.doubted, check.time)
+        check.doubted = True
     check.scale = best
 
 
 @helper
-def _note_slow(check: Record) -> None:
+def _note_slow(p: Record, check: Record) -> None:
     """Someone who keeps their range shows no scale, but their limbs go both ways, and not at whole m/s."""
     for k in range(len(SCALES)):
-        check.lead[k] *= FORGIVING
+        check.lead[k] *= p.lead_fading
     if not check.signed or (not check.fractional and check.fastest >= 3.0):
         check.odd += 1
-        if check.odd == ODD_STRETCHES:
-            check.doubted = min(check.doubted, check.time)
+        if check.odd == p.odd_stretches:
+            check.doubted = True
 
 
 @helper
-def _follow(probe: Record, check: Record, cloud: np.ndarray, stride: int) -> None:
+def _follow(p: Record, probe: Record, check: Record, cloud: np.ndarray, stride: int) -> None:
     """Move a probe to the centre of the moving points around it, and add them to its stretch."""
-    sums, elapsed = probe.sums, min(check.time - probe.seen, GAP_S)
+    sums, elapsed = probe.sums, min(check.time - probe.seen, p.probe_gap)
     x, y = ahead = probe.x + probe.vx * elapsed, probe.y + probe.vy * elapsed
     count = slant = cos = sin = 0.0
     for step in range(2):
         count = sum_x = sum_y = 0.0
         for i in range(0, len(cloud), stride):
             px, py, doppler = cloud[i, 0], cloud[i, 1], cloud[i, 3]
-            if (px - x) * (px - x) + (py - y) * (py - y) < PROBE_RADIUS**2 and 0.0 < abs(doppler) < math.inf:
+            if (px - x) * (px - x) + (py - y) * (py - y) < p.probe_radius**2 and 0.0 < abs(doppler) < math.inf:
                 count, sum_x, sum_y = count + 1.0, sum_x + px, sum_y + py
                 if step:
                     phase, radar = math.pi * doppler / check.fastest, check.position  # aliases share a phase
@@ -138,8 +123,8 @@ def _follow(probe: Record, check: Record, cloud: np.ndarray, stride: int) -> Non
             return
         x, y = sum_x / count, sum_y / count
     if sums[FRAMES]:
-        probe.vx += (x - ahead[0]) / (elapsed + 0.2)
-        probe.vy += (y - ahead[1]) / (elapsed + 0.2)
+        probe.vx += (x - ahead[0]) / (elapsed + p.probe_lag)
+        probe.vy += (y - ahead[1]) / (elapsed + p.probe_lag)
     else:
         probe.began = check.time
     probe.x, probe.y, probe.seen = x, y, check.time
@@ -156,22 +141,22 @@ def _clear(probe: Record) -> None:
 
 
 @helper
-def _finish(probe: Record, check: Record) -> None:
+def _finish(p: Record, probe: Record, check: Record) -> None:
     """Fit a line to the ranges of a probe's stretch, and have it judged if it was a steady walk."""
     sums, frames = probe.sums, probe.sums[FRAMES]
     spread = sums[TT] - sums[T] * sums[T] / frames
     rate = (sums[TR] - sums[T] * sums[R] / frames) / spread
     scatter = (sums[RR] - sums[R] * sums[R] / frames - rate * rate * spread) / (frames - 2.0)
-    steady = scatter < STEADY**2 and abs(rate) < FASTEST
-    if steady and abs(rate) > SLOWEST:
-        _judge(check, rate, math.atan2(sums[SIN], sums[COS]) * check.fastest / math.pi)
+    steady = scatter < p.stretch_scatter**2 and abs(rate) < p.fastest_stretch
+    if steady and abs(rate) > p.slowest_stretch:
+        _judge(p, check, rate, math.atan2(sums[SIN], sums[COS]) * check.fastest / math.pi)
     elif steady:
-        _note_slow(check)
+        _note_slow(p, check)
     _clear(probe)
 
 
 @helper
-def _restart(probe: Record, probes: np.ndarray, check: Record, cloud: np.ndarray) -> bool:
+def _restart(p: Record, probe: Record, probes: np.ndarray, check: Record, cloud: np.ndarray) -> bool:
     """Put a probe on a moving point away from the other probes. Returns whether a few tries found one."""
     _clear(probe)
     probe.seen, probe.vx, probe.vy = -math.inf, 0.0, 0.0
@@ -180,22 +165,22 @@ def _restart(probe: Record, probes: np.ndarray, check: Record, cloud: np.ndarray
         i = check.tries * 7919 % len(cloud)  # a prime, to scatter the tries over a cloud that is sorted
         probe.x, probe.y, free = cloud[i, 0], cloud[i, 1], abs(cloud[i, 3]) > 0.0
         for other in probes:
-            free &= other.seen == -math.inf or length(other.x - probe.x, other.y - probe.y) > 0.6
+            free &= other.seen == -math.inf or length(other.x - probe.x, other.y - probe.y) > p.probe_spacing
         if free:
             return True
     return False
 
 
 @kernel
-def doppler_scale(checks: np.ndarray, probes: np.ndarray, time: float, cloud: np.ndarray) -> float:
+def doppler_scale(
+    parameters: np.ndarray, checks: np.ndarray, probes: np.ndarray, time: float, cloud: np.ndarray
+) -> float:
     """Look at a radar's next frame, and return the factor that makes its Doppler right.
 
     That is exactly 1 until the evidence against it is clear, and NaN when no factor does.
     """
-    check, stride = checks[0], 1 + len(cloud) // PROBE_POINTS
-    if time < check.doubted < math.inf:  # the clock was set back
-        check.doubted = time
-    if abs(time - check.time) >= LOOK_S:
+    p, check, stride = parameters[0], checks[0], 1 + len(cloud) // PROBE_POINTS
+    if abs(time - check.time) >= p.probe_interval:
         check.time = time
         for i in range(len(cloud)):
             doppler = cloud[i, 3]
@@ -204,14 +189,12 @@ def doppler_scale(checks: np.ndarray, probes: np.ndarray, time: float, cloud: np
                 check.signed |= doppler < 0.0
                 check.fractional |= doppler != np.floor(doppler)
         for probe in probes:
-            if 0.0 < time - probe.seen < GAP_S or _restart(probe, probes, check, cloud):
-                _follow(probe, check, cloud, stride)
+            if 0.0 < time - probe.seen < p.probe_gap or _restart(p, probe, probes, check, cloud):
+                _follow(p, probe, check, cloud, stride)
             for other in probes:  # two probes on one cluster would count its evidence twice
                 senior = other.seen == time and other.sums[POINTS] > probe.sums[POINTS]
-                if senior and length(other.x - probe.x, other.y - probe.y) < PROBE_RADIUS:
+                if senior and length(other.x - probe.x, other.y - probe.y) < p.probe_radius:
                     probe.seen = -math.inf
-            if probe.seen == time and time - probe.began > STRETCH_S and probe.sums[FRAMES] >= 4.0:
-                _finish(probe, check)
-    if check.doubted == math.inf:
-        return 1.0
-    return check.scale if time - check.doubted > WITHDRAWN_S else math.nan
+            if probe.seen == time and time - probe.began > p.stretch_time and probe.sums[FRAMES] >= 4.0:
+                _finish(p, probe, check)
+    return check.scale if check.doubted else 1.0

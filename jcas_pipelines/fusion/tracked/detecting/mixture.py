@@ -8,22 +8,18 @@ import math
 
 import numpy as np
 
-from jcas_pipelines.fusion.tracked.compiled import helper
-from jcas_pipelines.fusion.tracked.detecting.points import ANY_DOPPLER
-from jcas_pipelines.fusion.tracked.filtering.motion import wrap
+from jcas_pipelines.fusion.tracked.compiled import helper, wrap
 from jcas_pipelines.fusion.tracked.state import CROSS, DOPPLER, RANGE, Record
 
 ITERATIONS = 3
-LIMB_SHARE = 0.08  # of a person's points that have such a Doppler
-TRAIL = 0.02  # density of the multipath behind a person, relative to that at the person's centre
-TRAIL_END = 2.0  # m
+FAR = 25.0  # squared standard deviations beyond which a Gaussian counts as zero
 
 
 @helper
 def _place(component: Record, point: Record) -> tuple[float, float]:
-    """A point's range and cross-range, relative to a component's seed."""
-    dx, dy = point.x - component.x, point.y - component.y
-    return dx * component.ux + dy * component.uy, dy * component.ux - dx * component.uy
+    """A point's range and cross-range, relative to a component's mean."""
+    dx, dy, ux, uy = point.x - component.x, point.y - component.y, component.ux, component.uy
+    return dx * ux + dy * uy - component.centre[RANGE], dy * ux - dx * uy - component.centre[CROSS]
 
 
 @helper
@@ -35,42 +31,51 @@ def _change(component: Record, point: Record, span: float) -> float:
 
 
 @helper
-def _densities(component: Record, point: Record, span: float) -> tuple[float, float]:
+def _densities(p: Record, component: Record, point: Record, span: float) -> tuple[float, float]:
     """The density at a point of a component's body, and of the multipath that trails it."""
     along, across = _place(component, point)
-    along -= component.centre[RANGE]
-    beside = (across - component.centre[CROSS]) ** 2 * component.precision[CROSS]
-    if beside > 25.0 or not -0.8 < along < TRAIL_END:
+    beside, deep = across * across * component.precision[CROSS], along * along * component.precision[RANGE]
+    trailing = p.body_radius < along < p.trail_length
+    if beside > FAR or (deep > FAR and not trailing):
         return 0.0, 0.0
     density = component.peak * math.exp(-0.5 * beside)
     if not math.isnan(point.doppler):
         precision, change = component.precision[DOPPLER], _change(component, point, span)
         torso = math.sqrt(precision / (2.0 * math.pi)) * math.exp(-0.5 * change * change * precision)
-        density *= (1.0 - LIMB_SHARE) * torso + LIMB_SHARE * ANY_DOPPLER
-    return density * math.exp(-0.5 * along * along * component.precision[RANGE]), TRAIL * density * (along > 0.25)
+        density *= (1.0 - p.limb_share) * torso + p.limb_share * p.any_doppler
+    return density * math.exp(-0.5 * deep), p.trail_density * density * trailing
 
 
 @helper
 def _prepare(component: Record, weight: float) -> None:
     """Set the Gaussian for the next pass: its mean is the seed's, updated by the points that it has so far."""
     for axis in range(3):
-        doubt = 1.0 / (1.0 / component.doubt[axis] + component.count / component.spread[axis])
-        component.centre[axis] = doubt * component.count / component.spread[axis] * component.offset[axis]
-        component.precision[axis] = 1.0 / (component.spread[axis] + doubt)
-        component.offset[axis] = component.scatter[axis] = 0.0
+        variance = 1.0 / (1.0 / component.seed_variance[axis] + component.count / component.spread[axis])
+        component.centre[axis] = variance * component.count / component.spread[axis] * component.offset[axis]
+        component.precision[axis] = 1.0 / (component.spread[axis] + variance)
+        component.offset[axis] = component.scatter[axis] = component.weight[axis] = 0.0
     component.peak = weight * math.sqrt(component.precision[RANGE] * component.precision[CROSS]) / (2.0 * math.pi)
-    component.count = component.moving = component.z = component.z_scatter = 0.0
+    component.count = component.moving = component.furniture = component.lead = 0.0
+    component.z = component.z_scatter = component.level = component.mean_slant = 0.0
 
 
 @helper
-def _add(component: Record, point: Record, share: float, span: float) -> None:
+def _add(p: Record, component: Record, point: Record, share: float, span: float) -> None:
+    """Limbs and the floor's echo count less in range and Doppler, where they lie off the body's."""
     along, across = _place(component, point)
-    offsets = (along, across, component.centre[DOPPLER] + _change(component, point, span))
+    change = _change(component, point, span)
+    torso = 1.0 / (1.0 + change * change * component.precision[DOPPLER] / p.torso_width**2)
+    offsets, weights = (along, across, change), (point.weight, 1.0, point.weight * torso * math.isfinite(point.doppler))
     for axis in range(3):
-        component.offset[axis] += share * offsets[axis]
+        component.weight[axis] += share * weights[axis]
+        component.offset[axis] += share * weights[axis] * offsets[axis]
         component.scatter[axis] += share * offsets[axis] * offsets[axis]
     component.count += share
-    component.moving += share * (point.doppler != 0.0)
+    component.lead += share * along
+    component.moving += share * point.moving
+    component.furniture += share * point.furniture
+    component.level += share * point.level
+    component.mean_slant += share * point.slant
     component.z += share * point.z
     component.z_scatter += share * point.z * point.z
 
@@ -80,30 +85,38 @@ def _average(component: Record) -> None:
     """Turn the sums into means and variances."""
     count = component.count + 1e-12
     for axis in range(3):
-        component.offset[axis] /= count
-        component.scatter[axis] = component.scatter[axis] / count - component.offset[axis] * component.offset[axis]
+        shift = component.offset[axis] / (component.weight[axis] + 1e-12)
+        component.offset[axis] = component.centre[axis] + shift
+        component.scatter[axis] = max(component.scatter[axis] / count - shift * shift, 0.0)
+    component.lead = component.lead / count + component.centre[RANGE] - component.offset[RANGE]
+    component.level /= count
     component.z /= count
-    component.z_scatter = component.z_scatter / count - component.z * component.z
+    component.z_scatter = max(component.z_scatter / count - component.z * component.z, 0.0)
+    component.mean_slant = component.mean_slant / count if component.count > 1e-3 else component.slant
+    along, across = component.offset[RANGE], component.offset[CROSS]
+    component.mean_x = component.x + along * component.ux - across * component.uy
+    component.mean_y = component.y + along * component.uy + across * component.ux
 
 
 @helper
-def fit(components: np.ndarray, points: np.ndarray, span: float, bodies: np.ndarray) -> None:
-    """Share the free part of each point among the components and the clutter. ``bodies`` is working space."""
-    for iteration in range(ITERATIONS):
+def fit(p: Record, components: np.ndarray, points: np.ndarray, span: float) -> None:
+    """Share the free part of each point among the components and the clutter."""
+    bodies = np.empty(len(components))
+    for iteration in range(ITERATIONS if len(components) else 0):
         for component in components:
-            prior = component.expected * max(component.visible, 0.15)
-            _prepare(component, 0.3 * prior + 0.7 * component.count if iteration else prior)
+            prior = component.expected * max(component.visible, p.hidden_share)
+            _prepare(component, prior + (iteration > 0) * (1.0 - p.prior_share) * (component.count - prior))
         for point in points:
             if point.free < 0.01:
                 continue
             people, total = 0.0, point.clutter
             for k in range(len(components)):
-                bodies[k], trail = _densities(components[k], point, span)
+                bodies[k], trail = _densities(p, components[k], point, span)
                 people += bodies[k]
                 total += bodies[k] + trail
             for k in range(len(components)):
                 if bodies[k] > 1e-3 * total:
-                    _add(components[k], point, point.free * bodies[k] / total, span)
+                    _add(p, components[k], point, point.free * bodies[k] / total, span)
             if iteration == ITERATIONS - 1:
                 point.free *= 1.0 - people / total
         for component in components:

@@ -4,100 +4,113 @@ import math
 
 import numpy as np
 
-from jcas_pipelines.fusion.tracked.compiled import clip, helper, length
-from jcas_pipelines.fusion.tracked.filtering.motion import WALKING_SPEED, gait, position_row, project, velocity_row
-from jcas_pipelines.fusion.tracked.state import CONFIRMED, CROSS, DOPPLER, MAX_CANDIDATES, RANGE, VX, VY, Record
-from jcas_pipelines.fusion.tracked.visibility import MIN_RANGE, falloff, outside, to_edge, visible
+from jcas_pipelines.fusion.tracked.compiled import clip, helper
+from jcas_pipelines.fusion.tracked.detecting.learning import surface
+from jcas_pipelines.fusion.tracked.filtering.motion import gait, place, position_row, project, velocity_row
+from jcas_pipelines.fusion.tracked.filtering.registration import displacement
+from jcas_pipelines.fusion.tracked.geometry import falloff, in_view, is_person, outside, sight, to_edge, unblocked
+from jcas_pipelines.fusion.tracked.state import CROSS, DOPPLER, HELD, MAX_CANDIDATES, NONE, RANGE, Record
 
-ANGLE_NOISE = 0.02  # rad, of one point
-PROBES = 96  # at most so many points are tried as a peak
-BODY_RADIUS = 0.25  # m
-BEYOND_VIEW = 0.25  # rad: points farther outside the field of view are failed angle estimates
-CLEARANCE = 0.4  # m: no candidate starts this near another component
+PEAK_TRIALS = 96  # at most so many points are tried as a peak
 
 
 @helper
-def _seed(component: Record, sensor: Record, radar: Record, x: float, y: float, walking: float) -> None:
-    """Start a component at a place, with the shape and the points of a person there."""
-    dx, dy = x - radar.position[0], y - radar.position[1]
-    distance = max(length(dx, dy), 1e-3)
-    component.x, component.y, component.range = x, y, distance
-    component.ux, component.uy = dx / distance, dy / distance
-    component.bearing, component.gait = math.atan2(dy, dx), walking
-    component.expected = sensor.walking * falloff(distance) * (walking + (1.0 - walking) * max(sensor.standing, 0.1))
-    component.spread[RANGE] = sensor.spread[RANGE]
-    component.spread[CROSS] = sensor.spread[CROSS] + (ANGLE_NOISE * distance) ** 2
+def _seed(p: Record, component: Record, sensor: Record, radar: Record, at: tuple, walking: float) -> None:
+    """Start a component at a place (x, y, z), with the shape and the points of a person there."""
+    component.x, component.y, component.gait = at[0], at[1], walking
+    component.ux, component.uy, component.range, component.slant = sight(radar, at[0], at[1], at[2])
+    share = walking + (1.0 - walking) * p.standing_share
+    component.expected = sensor.walking * falloff(p, component.slant) * share
+    wide, level = (
+        sensor.spread[CROSS] + (p.angle_noise * component.slant) ** 2,
+        (component.range / component.slant) ** 2,
+    )
+    component.spread[RANGE] = level * sensor.spread[RANGE] + (1.0 - level) * wide  # from above, a body is round
+    component.spread[CROSS] = wide
     component.spread[DOPPLER] = walking * sensor.spread[DOPPLER] + (1.0 - walking) * sensor.standing_spread
-    component.count = component.furniture = 0.0
+    component.count = component.offset[RANGE] = component.offset[CROSS] = component.offset[DOPPLER] = 0.0
 
 
 @helper
 def from_tracks(
-    components: np.ndarray, scene: Record, tracks: np.ndarray, sensor: Record, radar: Record, time: float
+    p: Record,
+    components: np.ndarray,
+    first: int,
+    status: int,
+    scene: Record,
+    tracks: np.ndarray,
+    sensor: Record,
+    radar: Record,
 ) -> int:
-    """One component for each confirmed track, where its near surface should be at ``time``. Returns how many."""
-    count, ahead = 0, clip(time - scene.time, -1.0, 1.0)
+    """Append a component where this radar should see each track of a ``status``. Returns how many there then are."""
+    count, ahead = first, clip(sensor.time - scene.time, -1.0, 1.0)
     for i in range(scene.tracks):
         track, component = tracks[i], components[count]
-        if track.status != CONFIRMED:
+        if track.status != status:
             continue
-        x, y = project(track, position_row(1.0, 0.0, ahead))[0], project(track, position_row(0.0, 1.0, ahead))[0]
-        dx, dy = x - radar.position[0], y - radar.position[1]
-        distance = length(dx, dy)
-        if distance < MIN_RANGE + scene.surface_m:
+        x, y = place(track, ahead)
+        ux, uy, distance, slant = sight(radar, x, y, track.z)
+        if not p.min_range < slant < 2.0 * (radar.reach + p.reach_edge):
             continue
-        ux, uy = dx / distance, dy / distance
-        _seed(component, sensor, radar, x - scene.surface_m * ux, y - scene.surface_m * uy, gait(track))
+        dx, dy = displacement(radar, x, y)
+        level = distance / slant
+        nearer = min(surface(p, sensor) * level, 0.5 * distance)
+        _seed(p, component, sensor, radar, (x + dx - nearer * ux, y + dy - nearer * uy, track.z), gait(p, track))
         speed, speed_variance = project(track, velocity_row(ux, uy, ahead))
-        component.doppler = speed * distance / length(distance, track.z - radar.position[2])
-        component.doubt[RANGE] = min(project(track, position_row(ux, uy, ahead))[1], 0.04) + sensor.jitter[RANGE]
-        component.doubt[CROSS] = min(project(track, position_row(-uy, ux, ahead))[1], 0.04) + sensor.jitter[CROSS]
-        component.doubt[DOPPLER] = 4.0 * speed_variance + sensor.jitter[DOPPLER]  # wide enough for a sudden turn
-        component.id, component.age = track.id, time - track.named
-        component.vx, component.vy = track.mean[VX], track.mean[VY]
-        component.shared = time - track.shared < 0.3
-        component.visible = visible(scene, tracks, i, radar)
+        component.doppler, most = speed * level, p.max_seed_error**2
+        variance = component.seed_variance
+        variance[RANGE] = min(project(track, position_row(ux, uy, ahead))[1], most) + sensor.jitter[RANGE]
+        variance[CROSS] = min(project(track, position_row(-uy, ux, ahead))[1], most) + sensor.jitter[CROSS]
+        variance[DOPPLER] = p.turn_factor * speed_variance + sensor.jitter[DOPPLER]
+        component.track, component.id, component.age = i, track.id * is_person(track), sensor.time - track.id_time
+        component.settled = status != HELD or track.rest > p.pause_time
+        component.visible = in_view(p, radar, x, y, track.z) * unblocked(p, scene, tracks, i, radar)
         count += 1
     return count
 
 
 @helper
-def _around(points: np.ndarray, x: float, y: float) -> tuple[float, float, float]:
-    """The number of free moving points within a body's radius of a place, and their centroid."""
+def _novel(point: Record) -> float:
+    """The share of a point that is neither taken nor furniture."""
+    return point.free * (1.0 - point.furniture)
+
+
+@helper
+def _around(p: Record, points: np.ndarray, x: float, y: float) -> tuple[float, float, float]:
+    """The number of novel points within a body's radius of a place, and their centroid."""
     count = dx = dy = 0.0
     for point in points:
-        if (point.x - x) ** 2 + (point.y - y) ** 2 < BODY_RADIUS**2 and point.doppler != 0.0:
-            count += point.free
-            dx += point.free * (point.x - x)
-            dy += point.free * (point.y - y)
+        if (point.x - x) ** 2 + (point.y - y) ** 2 < p.body_radius**2:
+            share = _novel(point)
+            count, dx, dy = count + share, dx + share * (point.x - x), dy + share * (point.y - y)
     return count, x + dx / (count + 1e-9), y + dy / (count + 1e-9)
 
 
 @helper
-def _is_clear(components: np.ndarray, sensor: Record, x: float, y: float) -> bool:
+def _is_clear(p: Record, components: np.ndarray, sensor: Record, x: float, y: float) -> bool:
     """Whether a place is beside all components. A person whose points are wide or restless takes more room."""
-    width = max(CLEARANCE, 2.5 * math.sqrt(sensor.spread[CROSS] + 2.0 * sensor.jitter[CROSS]))
+    width = max(p.clearance, 2.5 * math.sqrt(sensor.spread[CROSS] + 2.0 * sensor.jitter[CROSS]))
     for other in components:
         along = (x - other.x) * other.ux + (y - other.y) * other.uy - other.offset[RANGE]
         across = (y - other.y) * other.ux - (x - other.x) * other.uy - other.offset[CROSS]
-        if other.count > 0.5 and (along / CLEARANCE) ** 2 + (across / width) ** 2 < 1.0:
+        if other.count > p.min_points and (along / p.clearance) ** 2 + (across / width) ** 2 < 1.0:
             return False
     return True
 
 
 @helper
 def from_peaks(
-    components: np.ndarray, first: int, points: np.ndarray, scene: Record, sensor: Record, radar: Record
+    p: Record, components: np.ndarray, first: int, points: np.ndarray, scene: Record, sensor: Record, radar: Record
 ) -> int:
-    """Append candidates after the ``first`` components, the densest first. Returns how many components there are."""
+    """Append candidates after the ``first`` components, the densest first. Returns how many there then are."""
     free = 0
     for point in points:
-        point.peak = 1.0 if point.free > 0.5 and point.doppler != 0.0 else 0.0
+        point.peak = 1.0 if _novel(point) > 0.5 else 0.0
         free += int(point.peak)
-    stride, seen = 1 + free // PROBES, 0
+    stride, seen = 1 + free // PEAK_TRIALS, 0
     for point in points:
         if point.peak:
-            point.peak = _around(points, point.x, point.y)[0] if seen % stride == 0 else 0.0
+            point.peak = _around(p, points, point.x, point.y)[0] if seen % stride == 0 else 0.0
             seen += 1
     count = first
     while free and count < first + MAX_CANDIDATES:
@@ -105,29 +118,22 @@ def from_peaks(
         for point in points:
             if point.peak > best.peak:
                 best = point
-        if best.peak < max(0.5, 0.02 * sensor.walking):
+        if best.peak < 0.5:
             break
-        _, x, y = _around(points, best.x, best.y)
-        found, x, y = _around(points, x, y)
+        _, x, y = _around(p, points, best.x, best.y)
+        found, x, y = _around(p, points, x, y)
         best.peak = 0.0
         for point in points:
-            if (point.x - x) ** 2 + (point.y - y) ** 2 < CLEARANCE**2:
+            if (point.x - x) ** 2 + (point.y - y) ** 2 < p.clearance**2:
                 point.peak = 0.0
-        plausible = outside(scene, x, y) < 0.1 and to_edge(radar, x, y, best.z) > -BEYOND_VIEW
-        if not plausible or not _is_clear(components[:count], sensor, x, y):
+        plausible = outside(scene, x, y) < p.candidate_margin and to_edge(radar, x, y, best.z) > -p.beyond_view
+        if not plausible or not _is_clear(p, components[:count], sensor, x, y):
             continue
         component = components[count]
-        _seed(component, sensor, radar, x, y, 1.0)
+        _seed(p, component, sensor, radar, (x, y, best.z), 1.0)
         component.doppler = 0.0 if math.isnan(best.doppler) else best.doppler
-        component.doubt[RANGE], component.doubt[CROSS], component.doubt[DOPPLER] = 0.002, 0.002, 0.2
-        component.offset[RANGE] = component.offset[CROSS] = component.offset[DOPPLER] = 0.0
-        component.id, component.age, component.visible, component.count = 0, 0.0, 1.0, found
+        for axis in range(3):
+            component.seed_variance[axis] = sensor.jitter[axis] if axis != DOPPLER else 3.0 * sensor.spread[axis]
+        component.track, component.id, component.age, component.visible, component.count = NONE, 0, 0.0, 1.0, found
         count += 1
     return count
-
-
-@helper
-def expect_of_candidate(component: Record, sensor: Record) -> None:
-    """Expect of a fitted candidate the fewest points that a person with its Doppler would give."""
-    walking = min(1.0, abs(component.doppler + component.offset[DOPPLER]) / WALKING_SPEED)
-    component.expected *= walking + (1.0 - walking) * max(sensor.standing, 0.25)

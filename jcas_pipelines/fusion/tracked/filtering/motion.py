@@ -5,71 +5,87 @@ import math
 from jcas_pipelines.fusion.tracked.compiled import clip, helper, length
 from jcas_pipelines.fusion.tracked.state import AX, AY, VX, VY, Record, X, Y
 
-FADING_S = 0.5  # τ: how long an acceleration lasts
-CALMING_S = 1.0  # how long a surprise does
-USUAL_LAG = 0.1  # m
-MAX_AGILITY = 5.0
-WALKING_SPEED = 0.45  # m/s: from here on a person reflects like a walker
+
+@helper
+def speed(track: Record) -> float:
+    """On the floor, in m/s."""
+    return length(track.mean[VX], track.mean[VY])
 
 
 @helper
-def gait(track: Record) -> float:
+def gait(p: Record, track: Record) -> float:
     """0 for a person who stands, rising to 1 for one who walks."""
-    return clip((length(track.mean[VX], track.mean[VY]) - 0.05) / WALKING_SPEED, 0.0, 1.0)
+    return clip(1.1 * speed(track) / p.walking_speed - 0.1, 0.0, 1.0)
 
 
 @helper
-def jerk(track: Record, scene: Record) -> float:
+def jerk(p: Record, track: Record) -> float:
     """q = 2 σ² / τ, the density of the white jerk: less at a standstill, more after a surprise."""
-    return 2.0 * scene.manoeuvre**2 / FADING_S * track.agility * (0.15 + 0.85 * gait(track))
+    share = p.standing_jerk + (1.0 - p.standing_jerk) * gait(p, track)
+    return 2.0 * p.manoeuvre**2 / p.acceleration_time * track.agility * share
 
 
 @helper
-def startle(track: Record, surprise: float) -> None:
+def reset(p: Record, track: Record, x: float, y: float, error: float, speed_error: float) -> None:
+    """Put a track at rest at a place, with these standard deviations of its position and its velocity."""
+    for i in range(6):
+        track.mean[i] = 0.0
+        for j in range(6):
+            track.covariance[i, j] = 0.0
+        track.covariance[i, i] = (error if i < VX else speed_error if i < AX else p.manoeuvre) ** 2
+    track.mean[X], track.mean[Y], track.lag[X], track.lag[Y], track.agility = x, y, 0.0, 0.0, 1.0
+
+
+@helper
+def adapt(p: Record, track: Record, surprise: float) -> None:
     """Raise the process noise for a while after squared innovations that are larger than chance gives."""
-    if surprise > 3.5:
-        track.agility = min(track.agility * (1.0 + 0.7 * (surprise - 3.5)), MAX_AGILITY)
+    if surprise > p.surprise:
+        track.agility = min(track.agility * (1.0 + p.surprise_gain * (surprise - p.surprise)), p.max_agility)
 
 
 @helper
-def note_lag(track: Record, dx: float, dy: float, frames: float) -> None:
+def note_lag(p: Record, track: Record, dx: float, dy: float, frames: float) -> None:
     """Loosen the position when the components keep lying to one side of it, as they do after a wrong Doppler."""
-    track.lag[X] += 0.15 * frames * (dx - track.lag[X])
-    track.lag[Y] += 0.15 * frames * (dy - track.lag[Y])
-    excess = max(length(track.lag[X], track.lag[Y]) - USUAL_LAG, 0.0)
+    track.lag[X] += p.lag_rate * frames * (dx - track.lag[X])
+    track.lag[Y] += p.lag_rate * frames * (dy - track.lag[Y])
+    excess = max(length(track.lag[X], track.lag[Y]) - p.usual_lag, 0.0)
     track.covariance[X, X] += frames * excess * excess
     track.covariance[Y, Y] += frames * excess * excess
 
 
 @helper
-def predict(track: Record, dt: float, scene: Record) -> None:
-    """Advance by ``dt``: m ← F m and P ← F P Fᵀ + Q."""
-    m, p, q = track.mean, track.covariance, jerk(track, scene)
-    fade = math.exp(-dt / FADING_S)
-    to_speed = FADING_S * (1.0 - fade)
-    to_place = FADING_S * (dt - to_speed)
-    reach = (0.5 * dt * dt, dt, 1.0)  # Q = q ∫ g gᵀ dt, with g = (t²/2, t, 1)
+def predict(p: Record, track: Record, dt: float) -> None:
+    """Advance by ``dt``: m ← F m and P ← F P Fᵀ + Q, where on each axis
+
+    F = [[1, dt, τ (dt − g)], [0, 1, g], [0, 0, e]], with e = exp(−dt / τ) and g = τ (1 − e), and
+    Q = q ∫ G Gᵀ dt, with G = (t² / 2, t, 1).
+    """
+    m, c, q, tau = track.mean, track.covariance, jerk(p, track), p.acceleration_time
+    fade = math.exp(-dt / tau)
+    to_speed = tau * (1.0 - fade)
+    to_place = tau * (dt - to_speed)
+    gains = (0.5 * dt * dt, dt, 1.0)
     for x in range(2):
         v, a = x + VX, x + AX
         m[x] += dt * m[v] + to_place * m[a]
         m[v] += to_speed * m[a]
         m[a] *= fade
         for i in range(6):
-            p[x, i] += dt * p[v, i] + to_place * p[a, i]
-            p[v, i] += to_speed * p[a, i]
-            p[a, i] *= fade
+            c[x, i] += dt * c[v, i] + to_place * c[a, i]
+            c[v, i] += to_speed * c[a, i]
+            c[a, i] *= fade
         for i in range(6):
-            p[i, x] += dt * p[i, v] + to_place * p[i, a]
-            p[i, v] += to_speed * p[i, a]
-            p[i, a] *= fade
+            c[i, x] += dt * c[i, v] + to_place * c[i, a]
+            c[i, v] += to_speed * c[i, a]
+            c[i, a] *= fade
         for i in range(3):
             for j in range(3):
-                p[x + 2 * i, x + 2 * j] += q * reach[i] * reach[j] * dt / (5 - i - j)
-    track.agility = 1.0 + (track.agility - 1.0) * math.exp(-dt / CALMING_S)
+                c[x + 2 * i, x + 2 * j] += q * gains[i] * gains[j] * dt / (5 - i - j)
+    track.agility = 1.0 + (track.agility - 1.0) * math.exp(-dt / p.agility_time)
 
 
 Row = tuple[float, float, float, float, float, float]
-"""A row h of a measurement matrix."""
+"""A row h of the measurement matrix H."""
 
 
 @helper
@@ -124,14 +140,14 @@ def correct(track: Record, h: Row, pull: float, shrink: float) -> None:
 
 
 @helper
-def update(track: Record, h: Row, value: float, noise: float) -> float:
+def update(p: Record, track: Record, h: Row, value: float, noise: float) -> float:
     """Take in one measurement of h m, and return its squared innovation in units of its variance.
 
-    Beyond two standard deviations its pull grows no further (Huber), so one wild centroid does little harm.
+    Beyond a few standard deviations its pull grows no further (Huber), so one wild centroid does little harm.
     """
     mean, variance = project(track, h)
     surprise = (value - mean) ** 2 / (variance + noise)
-    total = (variance + noise) * max(1.0, math.sqrt(surprise) / 2.0)
+    total = (variance + noise) * max(1.0, math.sqrt(surprise) / p.huber)
     correct(track, h, (value - mean) / total, 1.0 / total)
     return surprise
 
@@ -141,9 +157,3 @@ def place(track: Record, ahead: float) -> tuple[float, float]:
     """x and y, ``ahead`` seconds after the state's time."""
     m = track.mean
     return m[X] + ahead * (m[VX] + 0.5 * ahead * m[AX]), m[Y] + ahead * (m[VY] + 0.5 * ahead * m[AY])
-
-
-@helper
-def wrap(difference: float, span: float) -> float:
-    """The alias of a difference in Doppler or angle that is nearest to zero."""
-    return difference - span * math.floor(difference / span + 0.5)

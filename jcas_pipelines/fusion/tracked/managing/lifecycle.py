@@ -5,133 +5,155 @@ import math
 import numpy as np
 
 from jcas_pipelines.fusion.header import SERVER
-from jcas_pipelines.fusion.tracked.compiled import helper, kernel, length
-from jcas_pipelines.fusion.tracked.filtering.motion import gait, predict
-from jcas_pipelines.fusion.tracked.managing.identity import name
-from jcas_pipelines.fusion.tracked.state import AX, AY, CONFIRMED, ENDED, LOST, TENTATIVE, VX, Record, X, Y
-from jcas_pipelines.fusion.tracked.visibility import WALL_MARGIN, outside
+from jcas_pipelines.fusion.tracked.compiled import helper, length
+from jcas_pipelines.fusion.tracked.filtering.motion import predict, reset
+from jcas_pipelines.fusion.tracked.geometry import is_person, outside
+from jcas_pipelines.fusion.tracked.managing import identity
+from jcas_pipelines.fusion.tracked.managing.existence import lingers
+from jcas_pipelines.fusion.tracked.managing.holding import has_stopped, hold, hold_time, put_back
+from jcas_pipelines.fusion.tracked.state import CONFIRMED, ENDED, HELD, LOST, NONE, TENTATIVE, TRACK, VX, Record, X, Y
 from jcas_pipelines.fusion.tracked.wire import Measurement
-
-# Scores are log odds. A confirmed track is reported while its score is positive.
-CONFIRM_SCORE = 9.0
-MAX_SCORE = 12.0
-DROP_SCORE = -2.0  # of a tentative track
-LOSE_SCORE = -8.0  # of a confirmed one
-
-TENTATIVE_S = 0.6  # how long a tentative track waits for its next component
-REMEMBER_S = 5.0  # how long a lost person can get their id back
-SAME_PERSON = 0.28  # m: two people are never this close
-LIMB = 0.33  # m: nor is someone this close who has never been seen apart
-SPLIT = 0.7  # m: how far apart two radars may put one person
-BLIND_FRAMES = 3.0  # after so many misses in a row, something may well be in that radar's way
-PAUSE_S = 0.3  # a slow track that is not measured for this long is taken to stand still
 
 
 @helper
-def start(scene: Record, tracks: np.ndarray, seen: Measurement, sender: int, time: float) -> int:
-    """Start a tentative track, as yet unmeasured, at a component. Returns its index, or -1 if it has no place."""
+def start(p: Record, scene: Record, tracks: np.ndarray, seen: Measurement, time: float) -> int:
+    """Start a tentative track, as yet unmeasured, at a component. Returns its index, or NONE if it has no place."""
     if scene.tracks == len(tracks):
-        return -1
+        return NONE
     for other in tracks[: scene.tracks]:
-        if other.status < LOST and length(other.mean[X] - seen.x, other.mean[Y] - seen.y) < SAME_PERSON:
-            return -1
+        if other.status < HELD and length(other.mean[X] - seen.x, other.mean[Y] - seen.y) < p.same_person:
+            return NONE
+    tracks[scene.tracks] = np.zeros(1, TRACK)[0]
     track = tracks[scene.tracks]
-    for i in range(6):
-        track.mean[i] = 0.0
-        for j in range(6):
-            track.covariance[i, j] = 0.0
-        track.covariance[i, i] = 0.25 if i < VX else 0.6 if i < AX else scene.manoeuvre**2
-    for i in range(SERVER):
-        track.unseen[i] = 0.0
-    track.mean[X] = track.origin[X] = track.last_place[X] = seen.x
-    track.mean[Y] = track.origin[Y] = track.last_place[Y] = seen.y
-    track.z, track.agility, track.status, track.score = seen.z, 1.0, TENTATIVE, 0.0
-    track.born = track.watched = track.measured = track.stirred = track.named = time
-    track.id = track.dissent = track.blind = 0
-    track.proof, track.apart, track.lag[X], track.lag[Y] = 0.0, False, 0.0, 0.0
-    track.namer, track.namer_heard, track.last_radar, track.shared = SERVER, -math.inf, sender, -math.inf
-    scene.tracks += 1
+    reset(p, track, seen.x, seen.y, 2.0 * p.body_radius, p.first_speed)
+    scene.tracks, scene.started = scene.tracks + 1, scene.started + 1
+    track.serial, track.status, track.id_source = scene.started, TENTATIVE, SERVER
+    track.origin[X], track.origin[Y], track.z, track.quality = seen.x, seen.y, seen.z, p.sure_quality
+    track.birth_time = track.last_component_time = track.last_measurement_time = track.last_evidence_time = time
+    track.id_source_time = track.last_held_time = track.sighting.time = -math.inf
     return scene.tracks - 1
 
 
 @helper
-def _is_paused(scene: Record, track: Record, time: float) -> bool:
-    """Many radars give no point on a person who stands quite still."""
-    return track.status == CONFIRMED and time - track.measured > max(PAUSE_S, 2.5 * scene.period) and gait(track) < 0.5
-
-
-@helper
-def _retire(scene: Record, track: Record, time: float) -> None:
-    silence = time - track.measured
-    if track.status == TENTATIVE and (track.score < DROP_SCORE or silence > max(TENTATIVE_S, 2.5 * scene.period)):
+def _change_status(p: Record, scene: Record, radars: np.ndarray, track: Record, time: float) -> None:
+    silence, calm = time - track.last_measurement_time, time - track.last_evidence_time
+    if track.status == TENTATIVE and (silence > p.tentative_time or track.score < 2.0 * p.min_score):
         track.status = ENDED
-    if track.status == CONFIRMED and (
-        track.score < LOSE_SCORE
-        or time - (track.watched if _is_paused(scene, track, time) else track.measured) > scene.coast_s
-        or time - track.stirred > scene.still_s
-        or outside(scene, track.mean[X], track.mean[Y]) > WALL_MARGIN
+    if track.status == CONFIRMED and silence > p.pause_time:
+        if has_stopped(p, track) or track.score <= 0.0 or silence > p.coast_s:
+            hold(p, scene, radars, track)
+        if track.status == CONFIRMED and silence > p.coast_s:
+            track.status = LOST
+    if track.status == HELD and (
+        min(calm, silence) > hold_time(p, scene, track) or time - track.last_watched_time > p.outage_time
     ):
         track.status = LOST
-    if track.status == LOST and silence > (REMEMBER_S if gait(track) > 0.0 else max(REMEMBER_S, scene.still_s)):
-        track.status = ENDED
+    if is_person(track):
+        gone = outside(scene, track.mean[X], track.mean[Y]) > p.wall_margin
+        if gone or track.score < (0.0 if track.status == HELD else p.lose_score) or calm > max(p.still_s, p.coast_s):
+            track.status = LOST
+    if track.status == LOST:
+        rested = track.credit >= 1.0 and has_stopped(p, track) and not track.at_exit
+        if silence > p.remember_time + 2.0 * p.still_s * rested:
+            track.status = ENDED
 
 
-@kernel
-def advance(scenes: np.ndarray, tracks: np.ndarray, time: float) -> None:
+@helper
+def advance(p: Record, scene: Record, tracks: np.ndarray, radars: np.ndarray, time: float) -> None:
     """Bring the tracks forward to ``time``, and clear away those that have ended."""
-    scene, kept = scenes[0], 0
-    time = max(time, scene.time)
+    time, kept, people = max(time, scene.time), 0, 0
     for i in range(scene.tracks):
         track = tracks[i]
-        _retire(scene, track, time)
+        _change_status(p, scene, radars, track, time)
         if track.status == ENDED:
             continue
-        if time - track.measured > max(0.12, 1.2 * scene.period) and gait(track) < 0.5:
-            track.mean[AX] = track.mean[AY] = 0.0  # someone who brakes and falls silent has stopped, not turned back
-        if _is_paused(scene, track, time):
-            for j in range(VX, 6):
-                track.mean[j] = 0.0
-        elif track.status != LOST and time > scene.time:
-            predict(track, time - scene.time, scene)
+        if track.status < HELD and time > scene.time:
+            if scene.time - track.last_measurement_time > 0.5 * p.pause_time:
+                for j in range(VX, 6):
+                    track.mean[j] *= math.exp((scene.time - time) / p.coast_damping)
+            predict(p, track, time - scene.time)
         if kept < i:
             tracks[kept] = track
-        kept += 1
-    scene.time, scene.tracks = time, kept
+        kept, people = kept + 1, people + is_person(track)
+    scene.time, scene.tracks, scene.people = time, kept, people
 
 
 @helper
-def _each_missed_by_the_others_radar(one: Record, other: Record) -> bool:
-    """The mark of one person whom two radars with wrong poses put in two places."""
-    return one.unseen[other.last_radar] >= BLIND_FRAMES and other.unseen[one.last_radar] >= BLIND_FRAMES
+def _is_split(one: Record, other: Record) -> bool:
+    """The mark of one person whom two radars with wrong poses put in two places: each radar misses the other's."""
+    first, second = one.sighting.radar, other.sighting.radar
+    return first != second and one.missing[second] > 0.5 and other.missing[first] > 0.5
 
 
 @helper
-def _drop_duplicate(elder: Record, younger: Record, gap: float) -> None:
+def _drop_duplicate(p: Record, elder: Record, younger: Record, gap: float, frames: float) -> None:
     """If two tracks are on one person, keep the better."""
-    split = gap < SPLIT and _each_missed_by_the_others_radar(elder, younger)
+    split = gap < p.split_distance and _is_split(elder, younger)
     if elder.status == TENTATIVE or younger.status == TENTATIVE:
-        if split or gap < SAME_PERSON:
-            (younger if younger.status == TENTATIVE else elder).status = ENDED
-    elif not younger.apart and (split or gap < LIMB):
-        elder.score, younger.status = max(elder.score, younger.score), ENDED
-    elif split or gap < 0.5 * SAME_PERSON:
-        (elder if elder.score < younger.score - 3.0 else younger).status = LOST
+        tentative, other = (younger, elder) if younger.status == TENTATIVE else (elder, younger)
+        if gap < p.same_person and other.status != HELD:
+            tentative.status = ENDED
+    elif not younger.apart and (split or gap < p.limb_distance):
+        if younger.last_evidence_time > elder.last_evidence_time + p.pause_time:
+            identity.inherit(younger, elder)
+        else:
+            elder.score, younger.status = max(elder.score, younger.score), ENDED
+    elif elder.status == HELD or younger.status == HELD:
+        if gap < p.same_person:
+            (younger if younger.status == HELD else elder).score -= frames * p.overlap_evidence
+    elif split or gap < 0.5 * p.same_person:
+        woken = elder if elder.last_held_time > younger.last_held_time else younger
+        if woken.last_component_time - woken.last_held_time < p.return_time:
+            put_back(p, woken)
+        else:
+            (elder if elder.score < younger.score - p.return_bonus else younger).status = LOST
 
 
 @helper
-def review(scene: Record, tracks: np.ndarray, time: float) -> None:
+def _second_detection(track: Record) -> float:
+    """How well the second best radar measures a track."""
+    best = second = 0.0
+    for detection in track.detection:
+        best, second = max(best, detection), max(second, min(best, detection))
+    return second
+
+
+@helper
+def _confirm(p: Record, scene: Record, tracks: np.ndarray, track: Record, time: float) -> None:
+    """Confirm a tentative track if its score outweighs the odds against someone turning up just there."""
+    before = identity.predecessor(p, scene, tracks, track, time) if track.id == 0 else NONE
+    needed, nearest = p.confirm_score, math.inf
+    for i in range(scene.tracks):
+        other = tracks[i]
+        if i != before and is_person(other) and other.birth_time < track.birth_time - p.same_age:
+            nearest = min(nearest, length(other.mean[X] - track.mean[X], other.mean[Y] - track.mean[Y]))
+    if nearest < p.apart_distance and track.id == 0:
+        needed += p.companion_score * (1.0 - _second_detection(track)) * lingers(p, track, p.companion_travel)
+    if before != NONE:
+        needed -= p.return_bonus
+    elif scene.people == 0:
+        needed -= p.alone_bonus
+    if track.score >= needed:
+        if before != NONE:
+            identity.inherit(track, tracks[before])
+        track.status, track.score = CONFIRMED, min(track.score, p.max_score)
+        scene.people += 1
+        identity.name(scene, tracks, track, time)
+
+
+@helper
+def review(p: Record, scene: Record, tracks: np.ndarray, time: float, frames: float) -> None:
     """Drop duplicates, and confirm the tracks that have earned it."""
     for i in range(scene.tracks):
         nearest = math.inf
         for j in range(i):
             if tracks[i].status < LOST and tracks[j].status < LOST:
                 gap = length(tracks[j].mean[X] - tracks[i].mean[X], tracks[j].mean[Y] - tracks[i].mean[Y])
-                _drop_duplicate(tracks[j], tracks[i], gap)
-                nearest = min(nearest, gap)
-        tracks[i].apart |= nearest > 1.2 and tracks[i].status == CONFIRMED
+                if gap < p.split_distance:
+                    _drop_duplicate(p, tracks[j], tracks[i], gap, frames)
+                if is_person(tracks[j]):
+                    nearest = min(nearest, gap)
+        tracks[i].apart |= nearest > p.apart_distance and tracks[i].status == CONFIRMED
     for track in tracks[: scene.tracks]:
-        track.score = min(track.score, MAX_SCORE)
-        if track.status == TENTATIVE and track.score >= CONFIRM_SCORE and track.proof >= CONFIRM_SCORE - 1.0:
-            track.status = CONFIRMED
-            if track.id == 0:
-                name(scene, tracks, track, time)
+        if track.status == TENTATIVE and track.score >= p.confirm_score - max(p.return_bonus, p.alone_bonus):
+            _confirm(p, scene, tracks, track, time)
