@@ -25,7 +25,7 @@ BITS_PER_NUMBER = 64
 
 
 class Experiments(NamedTuple):
-    """The result tables; ``docs/fusion-studies.md`` describes their columns.
+    """The result tables; ``docs/tables.md`` describes their columns.
 
     A ``variant`` is ``local`` (the first radar alone), ``local:NAME`` (another radar alone), ``cooperation``,
     ``federation``, ``federation:server`` or ``tracked``.

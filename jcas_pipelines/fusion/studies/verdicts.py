@@ -11,6 +11,11 @@ PAPER, OURS = "Savazzi et al.", "this project"
 UNGUARDED = frozenset({"federation-resolves-more-than-cooperation", "federation-unresolved", "tracked-switches"})
 """These do not hold, or hold too narrowly for a fresh seed to be sure (``benchmarks/fusion_studies.py``)."""
 
+CAUSES = {
+    "federation-resolves-more-than-cooperation": "Here cooperation starts EM from every radar's own clusters, so it "
+    "probably keeps apart whom any one radar does, as federation does. The paper's recordings are not public.",
+}
+
 
 def fusion_claims(experiments: Experiments, robustness: pd.DataFrame) -> list[Claim]:
     """Claims from the tables of ``paper_experiments`` and ``robustness``.
@@ -30,7 +35,10 @@ def fusion_claims(experiments: Experiments, robustness: pd.DataFrame) -> list[Cl
     def add(name: str, source: str, statement: str, published: float | None, values: pd.Series, **rule: float) -> None:
         ours, low, high = interval(values if len(values) > 1 else pd.concat([values, values]))
         holds = low > rule["above"] if "above" in rule else ours <= rule["at_most"]
-        claims.append(Claim(name, source, statement, published, ours, low, high, bool(holds), name not in UNGUARDED))
+        cause = "" if holds else CAUSES.get(name, "")
+        claims.append(
+            Claim(name, source, statement, published, ours, low, high, bool(holds), name not in UNGUARDED, cause)
+        )
 
     for mode, error, share in (("cooperation", 0.09, 0.41), ("federation", 0.11, 0.20)):
         title = mode.capitalize()
