@@ -90,9 +90,7 @@ def main(run_peer, with_drift):
     for case in (case for case in map(cases.load, cases.GAITS) if len(case.site.radars) == 2):
         squared, _ = measures.disagreement(case.alone(0).run(), case.alone(1).run())
         drifted = f"; drift {drift(case):.3f} m" if with_drift else ""
-        print(
-            f"{case.name}: the radars agree within their joint ellipse {(squared < measures.ELLIPSE).mean():.0%}{drifted}"
-        )
+        print(f"{case.name}: within the radars' joint ellipse {(squared < measures.ELLIPSE).mean():.0%}{drifted}")
 
 
 if __name__ == "__main__":
