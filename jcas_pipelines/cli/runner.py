@@ -17,7 +17,7 @@ from jcas_pipelines.autoencoder.experiment import Experiment
 from jcas_pipelines.cli.interactive import fusion_settings
 from jcas_pipelines.cli.terminal import progress_bar
 from jcas_pipelines.deployment import BROKER
-from jcas_pipelines.deployment.instance import open_instance
+from jcas_pipelines.deployment.instance import new_run, open_instance
 from jcas_pipelines.errors import InputError, RunError
 from jcas_pipelines.home import home
 from jcas_pipelines.joint.settings import JointSettings
@@ -123,7 +123,10 @@ def _built_in(folder: Path) -> bool:
 def _execute(job: str, key: str, config: dict[str, Any], instance: dg.DagsterInstance) -> Any:
     definition = job_named(job)
     if not os.environ.get(BROKER):
-        return definition.execute_in_process(config, instance, partition_key=key, raise_on_error=False)
+        with new_run(instance) as run_id:
+            return definition.execute_in_process(
+                config, instance, partition_key=key, raise_on_error=False, run_id=run_id
+            )
     portable = dg.build_reconstructable_job(__name__, "job_named", reconstructable_args=(job,))
     tags = definition.get_tags_for_partition_key(key, None) if isinstance(key, dg.MultiPartitionKey) else {}
     return dg.execute_job(portable, instance, run_config=config, tags={**tags, "dagster/partition": key})

@@ -2,7 +2,10 @@
 
 import os
 import re
-from collections.abc import Mapping
+import sqlite3
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -46,3 +49,20 @@ def open_instance() -> DagsterInstance:
             return DagsterInstance.get()
         # A copy of the terminal's output would cost four processes.
         return DagsterInstance.local_temp(str(FOLDER), overrides={"compute_logs": NO_COMPUTE_LOGS})
+
+
+@contextmanager
+def new_run(instance: DagsterInstance) -> Iterator[str]:
+    """The id for a run, whose two event logs stay open meanwhile if they are SQLite files in the home.
+
+    Dagster connects anew for each event, and SQLite folds its write-ahead log into the database whenever the last
+    connection closes. An idle connection spares a short run some 150 such flushes, and changes nothing else.
+    """
+    run_id = str(uuid.uuid4())
+    instance.all_logs(run_id)  # which creates its log
+    with ExitStack() as connections:
+        for path in (home() / "dagster" / "history" / "runs" / f"{name}.db" for name in ("index", run_id)):
+            with suppress(sqlite3.Error):  # the history is elsewhere, or the run itself will report the fault
+                idle = connections.enter_context(closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True)))
+                idle.execute("PRAGMA schema_version").fetchall()
+        yield run_id
