@@ -155,7 +155,8 @@ def test_a_slow_node_skips_to_the_present(scene, mosquitto, until):
     node = LiveNode(scene.site, 0, 0.05, FusionSettings(), Address.parse(broker.url), print)
     now = host_time()
     node.take(Chunk(0, now, b"", [frame._replace(time=now - 4 + frame.time) for frame in frames]))
-    node.run(0.01, threading.Event(), lambda _: None)
+    stop = threading.Event()
+    node.run(None, stop, lambda _: stop.set())  # one turn of its loop
     assert node.updates >= 1
     assert node.frames_skipped >= len(frames) - QUEUED_FRAMES
 

@@ -69,6 +69,7 @@ class Run:
     def __init__(self, scene):
         self.room = LiveRoom(scene.site, 0.05, FusionSettings())
         self.unplugged, self.fusing, self.answering = set(), threading.Lock(), threading.Lock()
+        self.quiet = False  # the radars send frames without detections
         self._view, self.room.view = self.room.view, self.view
 
     def view(self):
@@ -76,6 +77,8 @@ class Run:
             return self._view()
 
     def take(self, chunk):
+        if self.quiet:
+            chunk = chunk._replace(frames=[frame._replace(points=frame.points[:0]) for frame in chunk.frames])
         if chunk.radar not in self.unplugged:
             self.room.take(chunk)
 
@@ -152,6 +155,14 @@ def test_a_blind_page_gives_no_count(scene, room, page, until):
         assert_shows_nobody(page)
         run.unplugged = set()
         assert_shows_the_scene(page, scene, until)
+
+
+def test_people_whom_no_radar_detects_are_shown_as_held(scene, room, page, until):
+    with running(scene) as run:
+        page.goto(run.address)
+        assert_shows_the_scene(page, scene, until)
+        run.quiet = True
+        until(lambda: status(page, "live") == "2 people (2 held) in view." and "(held)" in str(cells(page, "people")))
 
 
 def test_a_frozen_run_shows_nobody_until_it_goes_on(scene, room, page, until):
