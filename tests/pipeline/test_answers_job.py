@@ -36,3 +36,9 @@ def test_the_library_mends_a_capture_with_swapped_axes_and_says_so(make_capture,
     with pytest.warns(UserWarning, match="west"):
         mended = analyse_capture(folder)
     assert mended["people"].distance_m.tolist() == pytest.approx(right["people"].distance_m.tolist(), rel=0.02)
+
+
+def test_the_command_says_where_it_has_put_a_lone_radar(make_capture, tmp_path):
+    recording = (make_capture(tmp_path / "lab") / "west.csv").rename(tmp_path / "west.csv")
+    printed = CliRunner().invoke(app, ["fuse", str(recording)], catch_exceptions=False)
+    assert "the radar is at x = y = 0, and by its points 1.2 m high" in printed.stdout

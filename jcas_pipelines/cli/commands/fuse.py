@@ -31,6 +31,8 @@ def fuse(
 
     check_output(out, csv_with(TABLES["positions"].names))
     tables = runner.fuse_capture(capture, mode, overrides or [])
+    for assumption in tables["capture_findings"].frame().query("subject == 'site' and level == 'note'")["message"]:
+        typer.echo(f"{assumption}\n")
     name = "trajectories" if hindsight else "positions"
     positions, metrics = tables[name], tables["fusion_metrics"].frame()
     if out is not None:
