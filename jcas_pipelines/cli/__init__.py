@@ -8,7 +8,9 @@ from jcas_pipelines.errors import InputError, RunError
 
 def main() -> None:
     """Run a command; bad input ends with one message and exit status 2."""
-    gc.set_threshold(100_000)  # importing Dagster, pandas and numba makes a million objects and no garbage
+    # Importing Dagster, pandas and numba makes close to a million objects and no garbage, so the first search waits.
+    gc.set_threshold(1_000_000)
+    gc.callbacks.append(lambda phase, details: gc.set_threshold(100_000))
     from jcas_pipelines.cli.app import app
 
     try:
