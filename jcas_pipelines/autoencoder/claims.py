@@ -29,7 +29,7 @@ _FREE_SPLIT = (
 )
 _CONVERGES = "The networks converge without it here, as they do with it; why the authors' did not is unknown."
 CAUSES = {
-    "paper-bmi": "The decoder is not told the fade depth. The authors' own checkpoints give 2.88 at best.",
+    "paper-bmi": "The decoder is not told the fade depth, which costs 0.03 bit. The authors' checkpoints reach 2.88.",
     "paper-comm-gain": _FREE_SPLIT,
     "single-comm-gain": _FREE_SPLIT,
     "single-bmi": "It follows the gain to the receiver, which varies between seeds.",
@@ -40,7 +40,7 @@ CAUSES = {
     "one-hot-rmse": "Our angle network is the more accurate one, with either encoding.",
     "one-hot-swing": "The authors' loss drives the rate below its target here, as it does with several targets.",
     "permute-is-best": "The sorting methods come within the spread between seeds.",
-    "paper-beats-esprit": "ESPRIT overtakes the network after fewer snapshots.",
+    "paper-beats-esprit": "Three snapshots give ESPRIT full rank for three targets, and it wins from there.",
     "single-beats-esprit": "ESPRIT overtakes the network after fewer snapshots.",
 }
 """Why a published claim fails here, on some seeds or on all. Any other claim that fails has regressed."""
