@@ -20,6 +20,7 @@ def test_a_channel_of_ones_own_trains_and_evaluates_but_a_folder_never_runs_code
         command("evaluate", model)
     with pytest.raises(InputError, match="has no finished training called 'wal'"):
         command("compare", "wal")
+    assert "gospa_rad" in command("compare", "wall")
     options = ["--along", "channel_options.wall=0,1", "--set", "snapshots=2", "--no-baselines", "--trust"]
     assert "For a paper" in command("evaluate", model, *options, "--paper", tmp_path / "paper")
     stored = query(home, "FROM curves WHERE metric = 'gospa_rad' ORDER BY level")

@@ -93,7 +93,7 @@ class Bench:
         losses, wrong = (torch.cat(parts).double().numpy() for parts in zip(*chunks, strict=True))
         # Symbols that share a fade are not independent, so each interval takes them as one sample.
         held, block = experiment.link.coherence_symbols, min(experiment.evaluation.block_symbols, len(wrong))
-        failed = wrong[: len(wrong) // block * block].reshape(-1, block).any(1)
+        failed = _sums(wrong[: len(wrong) // block * block], block) > 0
         symbols, blocks_held = _sums(np.ones(len(wrong)), held), math.ceil(held / block)
         # A demapper that is too sure of itself can lose more than all its bits, but no rate is below 0.
         bmi, low, high = np.maximum(metrics.ratio(_sums(experiment.bits - losses, held), symbols), 0).tolist()
