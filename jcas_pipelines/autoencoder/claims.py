@@ -24,9 +24,7 @@ AWAY_FROM_TRAINING = (
 """The options of ``jcas evaluate`` on which ``best`` must hold its false-alarm rate."""
 
 PAPER, PROJECT = "Muth and Schmalen", "this project"
-_FREE_SPLIT = (
-    "The loss is nearly flat in how the beam splits its power, so the gain varies by about 1 dB between seeds."
-)
+_FREE_SPLIT = "Our beams give the link about 1 dB more. Seeds differ by 0.6 dB; the rest is unexplained."
 _CONVERGES = "The networks converge without it here, as they do with it; why the authors' did not is unknown."
 CAUSES = {
     "paper-bmi": "The decoder is not told the fade depth, which costs 0.03 bit. The authors' checkpoints reach 2.88.",
@@ -35,13 +33,12 @@ CAUSES = {
     "single-bmi": "It follows the gain to the receiver, which varies between seeds.",
     "no-stages-rmse": _CONVERGES,
     "no-curriculum-p-d": _CONVERGES,
-    "counting-holds-p-f": "One epoch's rate has a sampling error of about 3%, so the worst of 100 lies near the limit.",
+    "counting-holds-p-f": "In the detector's first epochs its logits outrun the threshold of the batch before.",
     "one-hot-p-f": "It rests on some tens of false alarms, and varies between seeds.",
     "one-hot-rmse": "Our angle network is the more accurate one, with either encoding.",
-    "one-hot-swing": "The authors' loss drives the rate below its target here, as it does with several targets.",
-    "permute-is-best": "The sorting methods come within the spread between seeds.",
+    "one-hot-swing": "The rate swings widely between epochs, so its mean varies between seeds.",
     "paper-beats-esprit": "Three snapshots give ESPRIT full rank for three targets, and it wins from there.",
-    "single-beats-esprit": "ESPRIT overtakes the network after fewer snapshots.",
+    "single-beats-esprit": "The network's plain average weighs a faded snapshot like a strong one.",
 }
 """Why a published claim fails here, on some seeds or on all. Any other claim that fails has regressed."""
 
