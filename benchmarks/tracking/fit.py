@@ -17,7 +17,7 @@ from benchmarks.tracking.training_scenes import random_room
 from jcas_pipelines.fusion.scoring import score
 from jcas_pipelines.fusion.tracked.parameters import Parameters
 
-SIGMA = ("range_bias", "cross_bias", "angle_bias", "shared_bias", "sigma_factor")
+SIGMA = ("range_bias", "cross_bias", "shared_bias", "sigma_factor")
 EXISTENCE = (
     "support_evidence", "rest_evidence", "confirm_score", "return_bonus", "alone_bonus", "spot_doubt", "max_score",
     "miss_weight", "detection_rate", "min_detection", "stop_speed", "held_error", "waking_speed", "coast_damping",
@@ -35,7 +35,7 @@ def scenes(group):
     if group != "sigma":
         truths += [case.between(0, 20) for case in named if case.name.startswith("scenes")]
         rooms = (random_room(seed) for seed in range(4 if group == "accuracy" else 24))
-        truths += [room for room in rooms if len(room.truth) or group == "existence"]
+        truths += [room for room in rooms if room.truth["target"].nunique() > 1 or group == "existence"]
     real = [case for case in named if case.stretch]
     if group == "sigma":  # two real radars, whose own tracks should agree
         pair = real[0].between(real[0].stretch[0], real[0].stretch[0] + 60)

@@ -148,11 +148,11 @@ class Parameters:
     pair_weight: float = fitted(0.083, "1/frame")  # successive comparisons repeat each other's errors
     pair_outlier: float = chosen(0.2, "m")  # a comparison that is off by this much has half the weight
     pair_memory: float = chosen(1000.0, "1")  # comparisons for each radar
-    range_bias: float = fitted(0.06, "m")  # standard deviations of the errors that one radar cannot see,
-    cross_bias: float = fitted(0.03, "m")
-    angle_bias: float = fitted(0.02, "rad")
-    shared_bias: float = fitted(0.5, "1")  # the share of those that is left where two radars measure a track
-    sigma_factor: float = fitted(1.1, "1")  # the factor on the filter's own, in a reported sigma
+    range_bias: float = fitted(0.059, "m")  # standard deviations of the errors that one radar cannot see,
+    cross_bias: float = fitted(0.035, "m")
+    angle_bias: float = chosen(0.015, "rad")
+    shared_bias: float = fitted(0.51, "1")  # the share of those that is left where two radars measure a track
+    sigma_factor: float = fitted(0.78, "1")  # the factor on the filter's own, in a reported sigma
 
     # Existence
     independent_s: float = measured(0.1, "s")  # frames closer than this repeat each other's evidence
