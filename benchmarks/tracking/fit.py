@@ -19,8 +19,8 @@ from jcas_pipelines.fusion.tracked.parameters import Parameters
 
 SIGMA = ("range_bias", "cross_bias", "shared_bias", "sigma_factor")
 EXISTENCE = (
-    "support_evidence", "rest_evidence", "confirm_score", "return_bonus", "alone_bonus", "spot_doubt", "max_score",
-    "miss_weight", "detection_rate", "min_detection", "stop_speed", "held_error", "waking_speed", "coast_damping",
+    "support_evidence", "rest_evidence", "spot_doubt", "max_score", "miss_weight", "detection_rate", "min_detection",
+    "held_error", "waking_speed", "coast_damping",
 )  # fmt: skip
 FITTED = [each.name for each in fields(Parameters) if each.metadata["origin"] == "fitted"]
 GROUPS = {"accuracy": [n for n in FITTED if n not in SIGMA + EXISTENCE], "existence": EXISTENCE, "sigma": SIGMA}

@@ -1,7 +1,8 @@
 """Every number that the tracker is tuned by, with its unit and its origin, and the record that kernels read them from.
 
-``fitted`` values come from ``benchmarks/tracking/fit.py``. ``measured`` ones are statistics of the mmGait and MARS
-recordings. ``physical`` ones follow from the size of a body or from TI's boards. ``chosen`` ones were set by judgement.
+``fitted`` values come from ``benchmarks/tracking/fit.py``; those on existence go half of its way, since the whole way
+proved fragile on thinned copies of the same recordings. ``measured`` ones are statistics of real recordings.
+``physical`` ones follow from the size of a body or from TI's boards. ``chosen`` ones were set by judgement.
 A score or an evidence is a natural logarithm of odds. A "frame" in a unit is an independent one: ``independent_s``.
 """
 
@@ -121,7 +122,7 @@ class Parameters:
     doubt_weight: float = fitted(1.9, "1")  # a component's variance grows by this times the odds against it
     alias_odds: float = chosen(3.0, "1")  # Doppler is used if its next alias is so much less likely, as ln odds
     lowest_doppler_limit: float = physical(0.9, "m/s")  # Doppler is taken to alias no lower
-    coast_damping: float = fitted(1.5, "s")  # an unmeasured walker slows down with this time constant
+    coast_damping: float = fitted(2.0, "s")  # an unmeasured walker slows down with this time constant
     first_speed: float = measured(0.8, "m/s")  # the standard deviation of a newcomer's velocity along one axis
     height_rate: float = chosen(0.1, "1")  # height is only smoothed, and plays no part in tracking
     height_error: float = chosen(0.1, "m")
@@ -157,22 +158,22 @@ class Parameters:
     # Existence
     independent_s: float = measured(0.1, "s")  # frames closer than this repeat each other's evidence
     birth_evidence: float = chosen(-2.5, "1")  # a candidate above this starts a tentative track
-    support_evidence: float = fitted(-0.5, "1")  # a component above this counts as a measurement of its person
-    rest_evidence: float = fitted(1.0, "1")  # likewise for one at rest, whom a passer-by's limbs must not carry off
+    support_evidence: float = fitted(-0.4, "1")  # a component above this counts as a measurement of its person
+    rest_evidence: float = fitted(1.1, "1")  # likewise for one at rest, whom a passer-by's limbs must not carry off
     trust: float = chosen(2.0, "1")  # added where the sender has confirmed the track
-    confirm_score: float = fitted(10.0, "1")
-    return_bonus: float = fitted(3.0, "1")  # off that, for someone who was lost nearby
-    alone_bonus: float = fitted(3.0, "1")  # likewise, while nobody is reported whose ghost it could be
-    spot_doubt: float = fitted(1.5, "1")  # off the evidence of something that stays on its spot: it may be a fan
-    companion_score: float = chosen(50.0, "1")  # on top, beside someone who was there first: a chair that they move
+    confirm_score: float = chosen(10.0, "1")  # a fit lowers it, at the price of a rare real ghost
+    return_bonus: float = chosen(3.0, "1")  # off that, for someone who was lost nearby
+    alone_bonus: float = chosen(4.0, "1")  # likewise, while nobody is reported whose ghost it could be
+    spot_doubt: float = fitted(1.6, "1")  # off the evidence of something that stays on its spot: it may be a fan
+    companion_score: float = chosen(80.0, "1")  # on top, beside someone who was there first: a chair that they move
     companion_travel: float = chosen(2.0, "m")  # over which that falls to nothing
     spot_speed: float = measured(0.8, "m/s")  # that and spot_doubt also fall, from half this speed to this
-    max_score: float = fitted(14.0, "1")  # of a confirmed track
+    max_score: float = fitted(12.0, "1")  # of a confirmed track
     min_score: float = chosen(-3.0, "1")  # of a tentative track
     lose_score: float = chosen(-8.0, "1")  # a confirmed track is reported above 0, and lost below this
-    miss_weight: float = fitted(1.0, "1")
-    detection_rate: float = fitted(0.2, "1/frame")  # how fast a track's probability of detection follows its hits
-    min_detection: float = fitted(0.25, "1")  # by a radar that has a walker in clear view and keeps missing them
+    miss_weight: float = fitted(0.99, "1")
+    detection_rate: float = fitted(0.15, "1/frame")  # how fast a track's probability of detection follows its hits
+    min_detection: float = fitted(0.15, "1")  # by a radar that has a walker in clear view and keeps missing them
     max_detection: float = measured(0.96, "1")
     tentative_time: float = chosen(0.7, "s")  # how long a tentative track waits for its next component
     same_person: float = physical(0.28, "m")  # two people are never this close,
@@ -183,14 +184,14 @@ class Parameters:
 
     # Holding
     pause_time: float = chosen(0.25, "s")  # a slow track without a measurement for this long stands still
-    stop_speed: float = fitted(0.4, "m/s")
+    stop_speed: float = chosen(0.35, "m/s")
     pace_time: float = chosen(0.25, "s")  # over which the speed is averaged for that
     rest_speed: float = chosen(0.3, "m/s")
     rest_time: float = chosen(1.5, "s")  # someone near an exit must be seen at rest this long to be held
     exit_distance: float = physical(0.6, "m")  # from a wall
     stopping_time: float = physical(0.25, "s")  # a walker who vanishes is held where this much more walking leads
-    held_error: float = fitted(0.04, "m")  # standard deviations of a held position,
-    waking_speed: float = fitted(0.17, "m/s")  # and of the velocity with which its person may start
+    held_error: float = fitted(0.028, "m")  # standard deviations of a held position,
+    waking_speed: float = fitted(0.14, "m/s")  # and of the velocity with which its person may start
     return_time: float = chosen(3.0, "s")  # a track that runs into another this soon after a hold goes back
     credit_distance: float = chosen(0.8, "m")  # of well-supported walking earns the whole of still_s,
     credit_time: float = chosen(12.0, "s")  # as does this long on the spot
@@ -206,7 +207,8 @@ class Parameters:
     rest_reach: float = chosen(1.0, "m")  # from a held place, within which a new track is the same person
     walk_reach: float = chosen(1.2, "m")  # likewise from where a walker was lost, growing at
     reach_speed: float = physical(1.0, "m/s")
-    max_reach: float = chosen(2.5, "m")
+    max_reach: float = chosen(3.0, "m")
+    slip_time: float = chosen(3.0, "s")  # a track may follow its person's ghost this long after they got a new one
     jump_reach: float = chosen(8.0, "m")  # across a cut in a recording
     handover_time: float = chosen(0.6, "s")  # the new track may begin this long before the old one's last evidence
     same_age: float = chosen(2.0, "s")  # ids that differ by less are equally old

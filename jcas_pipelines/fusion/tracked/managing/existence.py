@@ -27,7 +27,9 @@ def supports(p: Record, scene: Record, track: Record, seen: Measurement) -> bool
 @helper
 def lingers(p: Record, track: Record, distance: float) -> float:
     """1 for a track that is slow and has not left its spot, falling to 0 for a walker or at this distance."""
-    return clip(2.0 - 2.0 * track.pace / p.spot_speed, 0.0, 1.0) * max(1.0 - track.travel / distance, 0.0)
+    age = track.last_component_time - track.birth_time
+    pace = min(track.pace, (track.travel + p.body_radius) / (age + p.period))
+    return clip(2.0 - 2.0 * pace / p.spot_speed, 0.0, 1.0) * max(1.0 - track.travel / distance, 0.0)
 
 
 @helper

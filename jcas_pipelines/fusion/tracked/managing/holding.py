@@ -7,7 +7,7 @@ import numpy as np
 from jcas_pipelines.fusion.tracked.compiled import helper, length
 from jcas_pipelines.fusion.tracked.filtering.motion import reset
 from jcas_pipelines.fusion.tracked.geometry import in_view, outside, sight, to_edge
-from jcas_pipelines.fusion.tracked.state import HELD, VX, VY, Record, X, Y
+from jcas_pipelines.fusion.tracked.state import CONFIRMED, HELD, LOST, VX, VY, Record, X, Y
 
 
 @helper
@@ -42,8 +42,23 @@ def _could_hide(p: Record, scene: Record, radars: np.ndarray, track: Record) -> 
 
 
 @helper
-def hold(p: Record, scene: Record, radars: np.ndarray, track: Record) -> None:
+def _is_replaced(p: Record, scene: Record, tracks: np.ndarray, track: Record) -> bool:
+    """Whether someone turned up near a track in mid-room just before it fell silent: it had slipped off them."""
+    for other in tracks[: scene.tracks]:
+        recent = max(track.birth_time + p.same_age, track.last_evidence_time - p.slip_time) < other.birth_time
+        gap = length(other.origin[X] - track.last_state[X], other.origin[Y] - track.last_state[Y])
+        entered = outside(scene, other.origin[X], other.origin[Y]) > -p.exit_distance
+        if other.status == CONFIRMED and recent and gap < p.max_reach and not entered:
+            return True
+    return False
+
+
+@helper
+def hold(p: Record, scene: Record, tracks: np.ndarray, radars: np.ndarray, track: Record) -> None:
     """Hold a silent track where it came to rest, unless it has walked away."""
+    if track.rest < p.pause_time and _is_replaced(p, scene, tracks, track):
+        track.status = LOST
+        return
     last, stopped = track.last_state, has_stopped(p, track)
     ahead = p.stopping_time * (0.5 if stopped else 1.0)
     x, y = last[X] + ahead * last[VX], last[Y] + ahead * last[VY]

@@ -10,8 +10,8 @@ import numpy as np
 
 from jcas_pipelines.fusion.header import SERVER
 from jcas_pipelines.fusion.tracked.compiled import helper, length
-from jcas_pipelines.fusion.tracked.geometry import is_person
-from jcas_pipelines.fusion.tracked.state import ENDED, LOST, NONE, TENTATIVE, VX, VY, Record, X, Y
+from jcas_pipelines.fusion.tracked.geometry import is_person, outside
+from jcas_pipelines.fusion.tracked.state import ENDED, HELD, LOST, NONE, TENTATIVE, VX, VY, Record, X, Y
 from jcas_pipelines.fusion.tracked.wire import Measurement
 
 MAX_ID = 65_535  # then ids start again at 1
@@ -40,8 +40,10 @@ def predecessor(p: Record, scene: Record, tracks: np.ndarray, track: Record, tim
             continue
         gap = length(last[X] - track.origin[X], last[Y] - track.origin[Y])
         gap = min(gap, length(other.mean[X] - track.mean[X], other.mean[Y] - track.mean[Y]))
-        rested = min(other.pace, length(last[VX], last[VY])) < p.stop_speed and other.credit >= 1.0
-        reach = p.rest_reach if rested else min(p.walk_reach + p.reach_speed * abs(silence), p.max_reach)
+        stopped = min(other.pace, length(last[VX], last[VY])) < p.stop_speed and other.credit >= 1.0
+        rested = stopped and (other.rest > p.rest_time or silence > p.remember_time)  # or only faded, passing sideways
+        entered = other.status == HELD and outside(scene, track.origin[X], track.origin[Y]) > -p.exit_distance
+        reach = p.rest_reach if rested or entered else min(p.walk_reach + p.reach_speed * abs(silence), p.max_reach)
         calm, unsettled = time - other.last_evidence_time, other.rest < p.rest_time and other.credit >= 1.0
         jumped = unsettled and other.clearest_view > p.clear_view and abs(silence) < p.handover_time
         if jumped:  # one vanishes in clear view just as the other turns up: the recording has a cut

@@ -35,13 +35,15 @@ def start(p: Record, scene: Record, tracks: np.ndarray, seen: Measurement, time:
 
 
 @helper
-def _change_status(p: Record, scene: Record, radars: np.ndarray, track: Record, time: float) -> None:
+def _change_status(
+    p: Record, scene: Record, tracks: np.ndarray, radars: np.ndarray, track: Record, time: float
+) -> None:
     silence, calm = time - track.last_measurement_time, time - track.last_evidence_time
     if track.status == TENTATIVE and (silence > p.tentative_time or track.score < 2.0 * p.min_score):
         track.status = ENDED
     if track.status == CONFIRMED and silence > p.pause_time:
         if has_stopped(p, track) or track.score <= 0.0 or silence > p.coast_s:
-            hold(p, scene, radars, track)
+            hold(p, scene, tracks, radars, track)
         if track.status == CONFIRMED and silence > p.coast_s:
             track.status = LOST
     if track.status == HELD and (
@@ -64,7 +66,7 @@ def advance(p: Record, scene: Record, tracks: np.ndarray, radars: np.ndarray, ti
     time, kept, people = max(time, scene.time), 0, 0
     for i in range(scene.tracks):
         track = tracks[i]
-        _change_status(p, scene, radars, track, time)
+        _change_status(p, scene, tracks, radars, track, time)
         if track.status == ENDED:
             continue
         if track.status < HELD and time > scene.time:
