@@ -30,9 +30,9 @@ class Parameters:
     min_range: float = physical(0.3, "m")  # nearer points are leakage between the antennas
     max_height_offset: float = measured(2.3, "m")  # from people's usual height; beyond lie floor and ceiling echoes
     low_offset: float = physical(0.45, "m")  # points this far below the usual height are feet, or the floor's echo
-    low_weight: float = fitted(0.19, "1")  # of such a point in a centroid's range and Doppler
-    snr_weight: float = fitted(0.56, "1")  # ln of a point's weight there, for each standard deviation of SNR
-    lead_share: float = fitted(0.85, "1")  # of the shift that those weights give the range, which is taken back
+    low_weight: float = fitted(0.24, "1")  # of such a point in a centroid's range and Doppler
+    snr_weight: float = fitted(0.4, "1")  # ln of a point's weight there, for each standard deviation of SNR
+    lead_share: float = fitted(0.76, "1")  # of the shift that those weights give the range, which is taken back
     telling_lead: float = chosen(0.015, "m")  # where they shift it less, they only add noise, and are scaled down
     least_weighting: float = chosen(0.25, "1")  # to this share
     noise_density: float = chosen(0.1, "1/m²")  # of stray points in a frame
@@ -56,12 +56,12 @@ class Parameters:
     doppler_spread: float = measured(0.25, "m/s")
     max_doppler_spread: float = chosen(0.6, "m/s")
     standing_doppler_spread: float = measured(0.12, "m/s")
-    range_jitter: float = fitted(0.04, "m")  # of a centroid, however many points it has
-    cross_jitter: float = fitted(0.036, "m")
-    doppler_jitter: float = fitted(0.041, "m/s")
+    range_jitter: float = fitted(0.025, "m")  # of a centroid, however many points it has
+    cross_jitter: float = fitted(0.024, "m")
+    doppler_jitter: float = fitted(0.043, "m/s")
     max_jitter: float = chosen(0.18, "m")
     max_doppler_jitter: float = chosen(0.4, "m/s")
-    jitter_time: float = fitted(0.071, "s")  # faster frames do not average the jitter away
+    jitter_time: float = fitted(0.073, "s")  # faster frames do not average the jitter away
     angle_noise: float = measured(0.02, "rad")  # of one point
     first_points: float = chosen(8.0, "1/frame")  # on a near walker, until the radar has seen one
     enough_points: float = chosen(35.0, "1/frame")  # on a person: a cloud with three times as many is thinned
@@ -76,19 +76,19 @@ class Parameters:
 
     # The mixture
     limb_share: float = measured(0.08, "1")  # of a person's points that may have any Doppler
-    torso_width: float = fitted(2.3, "1")  # in Doppler spreads: a point this far off has half the weight
+    torso_width: float = fitted(4.3, "1")  # in Doppler spreads: a point this far off has half the weight
     trail_density: float = measured(0.02, "1")  # of the multipath behind a person, relative to their centre's
     trail_length: float = measured(2.0, "m")
     body_radius: float = physical(0.25, "m")
     clearance: float = physical(0.4, "m")  # no candidate starts this near another component
-    max_seed_error: float = fitted(0.22, "m")  # a component is sought no farther from its track's prediction
-    turn_factor: float = fitted(2.8, "1")  # on the variance of a seed's Doppler, for a sudden turn
+    max_seed_error: float = fitted(0.36, "m")  # a component is sought no farther from its track's prediction
+    turn_factor: float = fitted(5.1, "1")  # on the variance of a seed's Doppler, for a sudden turn
     prior_share: float = chosen(0.3, "1")  # of a component's weight that comes from its expected points
     hidden_share: float = measured(0.15, "1")  # of a person's points that remain behind another person
     min_points: float = chosen(0.4, "1")  # of a component that is worth sending
     beam_width: float = physical(0.44, "rad")  # people in one range cell and this angle pull each other's points
     range_cell: float = physical(0.3, "m")  # a body's depth
-    merging: float = fitted(0.069, "1")  # by this share of the distance between them
+    merging: float = fitted(0.064, "1")  # by this share of the distance between them
 
     # The view
     view_edge: float = chosen(0.15, "rad")  # over which the view fades at the edge of the field of view
@@ -109,17 +109,17 @@ class Parameters:
     min_travel: float = physical(0.4, "m")  # without Doppler, a track must move this far to be told from furniture
 
     # The filter
-    acceleration_time: float = fitted(0.32, "s")  # τ of Singer's model
-    standing_jerk: float = fitted(0.09, "1")  # the process noise at a standstill, as a share of a walker's
+    acceleration_time: float = fitted(0.35, "s")  # τ of Singer's model
+    standing_jerk: float = fitted(0.038, "1")  # the process noise at a standstill, as a share of a walker's
     walking_speed: float = measured(0.5, "m/s")  # from here on a person reflects like a walker
-    surprise: float = fitted(3.6, "1")  # a normalised squared innovation above this raises the process noise,
-    surprise_gain: float = fitted(0.52, "1")  # by this share for each unit,
-    max_agility: float = fitted(7.9, "1")  # to at most this many times,
-    agility_time: float = fitted(1.2, "s")  # for about this long
-    usual_lag: float = fitted(0.08, "m")  # components that keep lying farther to one side loosen the position
+    surprise: float = fitted(3.5, "1")  # a normalised squared innovation above this raises the process noise,
+    surprise_gain: float = fitted(0.5, "1")  # by this share for each unit,
+    max_agility: float = fitted(8.0, "1")  # to at most this many times,
+    agility_time: float = fitted(0.94, "s")  # for about this long
+    usual_lag: float = fitted(0.075, "m")  # components that keep lying farther to one side loosen the position
     lag_rate: float = chosen(0.15, "1/frame")
-    huber: float = fitted(2.1, "1")  # beyond so many standard deviations a measurement pulls no harder
-    doubt_weight: float = fitted(1.9, "1")  # a component's variance grows by this times the odds against it
+    huber: float = fitted(1.7, "1")  # beyond so many standard deviations a measurement pulls no harder
+    doubt_weight: float = fitted(1.1, "1")  # a component's variance grows by this times the odds against it
     alias_odds: float = chosen(3.0, "1")  # Doppler is used if its next alias is so much less likely, as ln odds
     lowest_doppler_limit: float = physical(0.9, "m/s")  # Doppler is taken to alias no lower
     coast_damping: float = fitted(2.0, "s")  # an unmeasured walker slows down with this time constant
@@ -139,14 +139,14 @@ class Parameters:
     same_id_bonus: float = chosen(4.0, "1")
 
     # Registration: the errors of the site's poses
-    position_error: float = fitted(0.0095, "m")  # standard deviations before any comparison
-    yaw_error: float = fitted(0.014, "rad")
-    range_error: float = fitted(0.008, "m")
+    position_error: float = fitted(0.0099, "m")  # standard deviations before any comparison
+    yaw_error: float = fitted(0.017, "rad")
+    range_error: float = chosen(0.018, "m")  # wider than a fit gives, since the fitted scenes have no range bias
     error_growth: float = chosen(1.0, "1")  # their variances grow by this times the mean square of the errors found
     range_gauge: float = chosen(0.08, "1")  # of the pull toward the mean of two radars in line, against their gap
     cross_gauge: float = chosen(0.02, "1")  # likewise across that line, where their yaws can be told apart
     pair_time: float = chosen(0.15, "s")  # two radars' components are compared if no farther apart in time
-    pair_weight: float = fitted(0.083, "1/frame")  # successive comparisons repeat each other's errors
+    pair_weight: float = chosen(0.06, "1/frame")  # successive comparisons repeat each other's errors
     pair_outlier: float = chosen(0.2, "m")  # a comparison that is off by this much has half the weight
     pair_memory: float = chosen(1000.0, "1")  # comparisons for each radar
     range_bias: float = fitted(0.059, "m")  # standard deviations of the errors that one radar cannot see,

@@ -32,9 +32,13 @@ def test_thinned_messages_still_help(run):
 
 
 def test_lost_late_and_reordered_messages(run):
-    bad = run(settings={"sidelink": {"loss": 0.2, "delay_s": 0.05, "jitter_s": 0.25}}, seconds=11)
-    bad.follows_everyone(error_m=0.035)
-    assert np.mean([agree(update, 0.25) for update in bad.updates]) > 0.85
+    link = {"loss": 0.2, "delay_s": 0.05, "jitter_s": 0.25}
+    bad = [run(settings={"sidelink": link | {"seed": seed}}, seconds=11) for seed in range(4)]
+    assert sum(each.score.switches for each in bad) <= 2
+    for each in bad:
+        assert each.score.missed + each.score.false <= 0.1 * each.score.matched
+        assert each.score.mae_m <= 0.035
+    assert np.mean([agree(update, 0.25) for each in bad for update in each.updates]) > 0.85
 
 
 def test_repeated_stale_and_foreign_messages_change_nothing(run, demo):

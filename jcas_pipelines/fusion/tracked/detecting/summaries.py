@@ -147,5 +147,6 @@ def summarise(
         _set_noise(p, components, k, sensor)
     learning.learn(p, sensor, components[:people])
     about[FLAGS], about[SPAN] = KEEPS_STATIC * (sensor.furniture > p.furniture_points), to_log(span)
-    about[WALKING], about[STANDING] = to_log(sensor.walking), to_log(learning.standing_points(p, sensor))
+    standing = learning.standing_points(p, sensor) if len(points) else 0.0  # a blank frame lacks the furniture too
+    about[WALKING], about[STANDING] = to_log(sensor.walking), to_log(standing)
     return _select(p, components, sensor, radar, about, summaries), count

@@ -112,12 +112,12 @@ def _drop_duplicate(p: Record, elder: Record, younger: Record, gap: float, frame
 
 
 @helper
-def _second_detection(track: Record) -> float:
-    """How well the second best radar measures a track."""
-    best = second = 0.0
+def _is_corroborated(p: Record, track: Record) -> bool:
+    """Whether two radars have each measured a track more than once."""
+    radars = 0
     for detection in track.detection:
-        best, second = max(best, detection), max(second, min(best, detection))
-    return second
+        radars += detection > 1.5 * p.detection_rate
+    return radars > 1
 
 
 @helper
@@ -129,8 +129,8 @@ def _confirm(p: Record, scene: Record, tracks: np.ndarray, track: Record, time: 
         other = tracks[i]
         if i != before and is_person(other) and other.birth_time < track.birth_time - p.same_age:
             nearest = min(nearest, length(other.mean[X] - track.mean[X], other.mean[Y] - track.mean[Y]))
-    if nearest < p.apart_distance and track.id == 0:
-        needed += p.companion_score * (1.0 - _second_detection(track)) * lingers(p, track, p.companion_travel)
+    if nearest < p.apart_distance and track.id == 0 and not _is_corroborated(p, track):
+        needed += p.companion_score * lingers(p, track, p.companion_travel)
     if before != NONE:
         needed -= p.return_bonus
     elif scene.people == 0:
