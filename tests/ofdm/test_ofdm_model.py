@@ -137,3 +137,12 @@ def test_training_calibrates_shapes_and_serves_two_users(small):
     sweep = [pd.concat(table.assign(setting_value=value) for value in (1, 2)) for table in (metrics, rivals)]
     figures = baselines_figure(rivals, metrics), trade_off_figure(*sweep), picture_figure(picture_table(model))
     assert [len(figure.axes) for figure in figures] == [3, 2, 2]
+
+
+def test_a_subclass_of_the_channel_trains_with_a_constructor_of_its_own(small):
+    class Own(Ofdm):
+        def __init__(self, experiment):
+            super().__init__(experiment)
+
+    experiment = small(antennas=8, max_targets=1, false_alarm_rate=0.2, evaluation={"scenes": 100})
+    np.testing.assert_array_equal(train(experiment, channel=Own).beam, train(experiment).beam)

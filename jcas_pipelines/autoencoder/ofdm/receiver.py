@@ -1,5 +1,6 @@
 """The OFDM receiver: the off-grid search on an array that it has calibrated itself, and the exact demapper."""
 
+import copy
 import math
 import warnings
 from collections.abc import Sequence
@@ -104,7 +105,10 @@ class OfdmReceiver(Receiver):
 
     def training_channel(self, channel: Channel) -> Channel:
         """The channel with the arrays as calibrated, so that no gradient tells the beam of the true faults."""
-        return type(channel)(self.experiment, self.arrays()) if isinstance(channel, Ofdm) else channel
+        if isinstance(channel, Ofdm):
+            channel = copy.copy(channel)
+            channel.arrays = self.arrays()
+        return channel
 
     @torch.no_grad()
     def calibrated(self, matched: Sequence[Matched], beams: Tensor, labels: Tensor | None) -> Arrays:
