@@ -33,7 +33,8 @@ def bearing_sigma(model: Model, snapshots: int) -> float:
     """The receiver's RMSE in radians on scenes of its own experiment, or the sector's width if it finds nothing."""
     experiment = model.experiment
     bench = Bench(model.channel, model.signal, snapshots, CALIBRATION_SCENES)
-    table = bench.sensing(model.sense_tensor, model.threshold(snapshots))
+    trial = bench.run(model.sense_tensor)
+    table = bench.score(trial, model.encoding.decide(trial.sensed.scores, model.threshold(snapshots)))
     rmse = float(table.set_index("metric").value["rmse_rad"])
     return rmse if rmse > 0 else experiment.radar_sector[1] - experiment.radar_sector[0]
 

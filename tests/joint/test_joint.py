@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from jcas_pipelines.autoencoder import resolve_experiment, train
+from jcas_pipelines.autoencoder import resolve_experiment, train, validate
 from jcas_pipelines.errors import InputError
 from jcas_pipelines.fusion.batch import fuse_capture
 from jcas_pipelines.fusion.cleaning import clean, clouds
@@ -12,7 +12,7 @@ from jcas_pipelines.fusion.messages import decode
 from jcas_pipelines.fusion.network import Network
 from jcas_pipelines.fusion.settings import FusionSettings
 from jcas_pipelines.fusion.tracked.node import TrackedNode
-from jcas_pipelines.joint.bearings import Bearings
+from jcas_pipelines.joint.bearings import CALIBRATION_SCENES, Bearings, bearing_sigma
 from jcas_pipelines.joint.link import JcasSidelink
 from jcas_pipelines.joint.results import COLUMNS, best_setting, describe_best
 from jcas_pipelines.joint.settings import JointSettings, LinkSettings
@@ -102,6 +102,13 @@ def test_bearings_come_from_the_people_in_the_sector_alone(model):
     single = np.concatenate([angles for angles in heard if len(angles) == 1])
     assert len(single) > 170
     assert 0 < np.abs(single - np.arctan2(1, 4)).mean() < bearings.sigma < 0.02
+
+
+def test_a_one_hot_model_gives_its_bearings_the_validated_rmse():
+    training = {"epochs_per_stage": 1, "batches_per_block": 1, "batch_size": 50}
+    evaluation = {"scenes": CALIBRATION_SCENES, "snapshots": [1]}
+    model = train(resolve_experiment("paper-one-hot", overrides={"training": training, "evaluation": evaluation}))
+    assert bearing_sigma(model, 1) == validate(model).set_index("metric").value["rmse_rad"]
 
 
 def test_the_sweep_runs_from_a_failed_link_to_a_clean_one(model, capture, tmp_path):
