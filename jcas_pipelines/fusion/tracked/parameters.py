@@ -81,8 +81,8 @@ class Parameters:
     trail_length: float = measured(2.0, "m")
     body_radius: float = physical(0.25, "m")
     clearance: float = physical(0.4, "m")  # no candidate starts this near another component
-    max_seed_error: float = fitted(0.36, "m")  # a component is sought no farther from its track's prediction
-    turn_factor: float = fitted(5.1, "1")  # on the variance of a seed's Doppler, for a sudden turn
+    max_seed_error: float = chosen(0.22, "m")  # a component is sought no farther from its track's prediction
+    turn_factor: float = chosen(2.5, "1")  # on the variance of a seed's Doppler, for a sudden turn
     prior_share: float = chosen(0.3, "1")  # of a component's weight that comes from its expected points
     hidden_share: float = measured(0.15, "1")  # of a person's points that remain behind another person
     min_points: float = chosen(0.4, "1")  # of a component that is worth sending
@@ -143,8 +143,8 @@ class Parameters:
     yaw_error: float = fitted(0.017, "rad")
     range_error: float = chosen(0.018, "m")  # wider than a fit gives, since the fitted scenes have no range bias
     error_growth: float = chosen(1.0, "1")  # their variances grow by this times the mean square of the errors found
-    range_gauge: float = chosen(0.08, "1")  # of the pull toward the mean of two radars in line, against their gap
-    cross_gauge: float = chosen(0.02, "1")  # likewise across that line, where their yaws can be told apart
+    range_gauge: float = chosen(0.3, "1")  # of the pull toward the mean of two radars in line, against their gap
+    cross_gauge: float = chosen(0.03, "1")  # likewise across that line, where their yaws can be told apart
     pair_time: float = chosen(0.15, "s")  # two radars' components are compared if no farther apart in time
     pair_weight: float = chosen(0.06, "1/frame")  # successive comparisons repeat each other's errors
     pair_outlier: float = chosen(0.2, "m")  # a comparison that is off by this much has half the weight

@@ -33,7 +33,7 @@ def test_thinned_messages_still_help(run):
 
 def test_lost_late_and_reordered_messages(run):
     link = {"loss": 0.2, "delay_s": 0.05, "jitter_s": 0.25}
-    bad = [run(settings={"sidelink": link | {"seed": seed}}, seconds=11) for seed in range(4)]
+    bad = [run(settings={"sidelink": link}, seconds=11, seed=seed) for seed in range(4)]
     assert sum(each.score.switches for each in bad) <= 2
     for each in bad:
         assert each.score.missed + each.score.false <= 0.1 * each.score.matched
