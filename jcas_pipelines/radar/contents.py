@@ -75,9 +75,12 @@ def read_contents(path: Path, site: Site | None = None) -> Contents:
     return contents
 
 
-def site_at(path: Path) -> Site:
-    """The site alone, of a capture or of a site file whose radars have ports and no files."""
-    return _completed_site(_located(path), path)
+def site_at(path: Path, written: Any = None) -> Site:
+    """The site alone, of a capture or of a site file whose radars have ports and no files.
+
+    ``written`` takes the place of the site file's content, and is completed like it.
+    """
+    return _completed_site(_located(path), path, written)
 
 
 def _located(path: Path) -> Contents:
@@ -109,10 +112,10 @@ def _lone_recording(folder: Path) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def _completed_site(contents: Contents, path: Path) -> Site:
-    written: Any = {"radars": [{"file": path.name} if path.is_file() else {}]}
-    if contents.site_file:
-        written = read_yaml(contents.site_file)
+def _completed_site(contents: Contents, path: Path, written: Any = None) -> Site:
+    if written is None:
+        alone = {"radars": [{"file": path.name} if path.is_file() else {}]}
+        written = read_yaml(contents.site_file) if contents.site_file else alone
     if isinstance(written, dict) and "radars" not in written and _lone_recording(contents.folder):
         written["radars"] = [{}]
     radars = written.get("radars") if isinstance(written, dict) else None

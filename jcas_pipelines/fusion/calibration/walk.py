@@ -8,9 +8,8 @@ import numpy as np
 from jcas_pipelines.fusion.checks import check_capture
 from jcas_pipelines.progress import Progress, silent
 from jcas_pipelines.radar.capture import BODY_HEIGHT_M, Capture, open_capture
-from jcas_pipelines.radar.contents import find_site_file
-from jcas_pipelines.radar.site import Site
-from jcas_pipelines.settings import read_yaml, validate
+from jcas_pipelines.radar.contents import find_site_file, site_at
+from jcas_pipelines.settings import read_yaml
 
 
 def open_walk(path: Path, progress: Progress = silent) -> tuple[Capture, list[str]]:
@@ -23,12 +22,12 @@ def open_walk(path: Path, progress: Progress = silent) -> tuple[Capture, list[st
     radars = written.get("radars") if isinstance(written, dict) else None
     unplaced = [index for index, radar in enumerate(radars) if _unplaced(radar)] if isinstance(radars, list) else []
     site, heightless = None, []
-    if site_file and radars and unplaced:
+    if radars and unplaced:
         for index in unplaced:
             x, y, z = radars[index].get("position") or (None, None, None)
             radars[index]["position"] = x or 0, y or 0, z or 0
             heightless += [index] * (z is None)
-        site = validate(Site, written, site_file)
+        site = site_at(path, written)
     checked = check_capture(open_capture(path, progress, site), progress, poses=False)
     capture, notes = cast(Capture, checked.trusted()), [str(finding) for finding in checked.concerns]
     placed = list(capture.site.radars)

@@ -20,6 +20,7 @@ from typer.testing import CliRunner
 from benchmarks import lab_files
 from jcas_pipelines.cli.app import app
 from jcas_pipelines.errors import InputError
+from jcas_pipelines.fusion.calibration import open_walk
 from jcas_pipelines.radar.capture import capture_files, open_capture
 from jcas_pipelines.radar.formats import blocks, json_frames, json_values, replay
 from jcas_pipelines.radar.formats.ros import bag, echo
@@ -333,6 +334,14 @@ def test_a_replay_needs_no_site(tmp_path):
     (folder / "replay_2.json").symlink_to(tmp_path.parent / "outside.json")
     with pytest.raises(InputError, match="leads outside"):
         open_capture(tmp_path)
+
+
+def test_a_walk_without_positions_keeps_a_replays_tilt_and_field_of_view(tmp_path):
+    for name in "ab":
+        lab_files.replays(tmp_path / name, FRAMES)
+    (tmp_path / "site.yaml").write_text("radars: [{name: a, file: a}, {name: b, file: b, position: [null, null, 2]}]")
+    walk, _ = open_walk(tmp_path)
+    assert [(radar.tilt_deg, radar.fov_deg) for radar in walk.site.radars] == [(15, 140)] * 2
 
 
 def test_a_bag_needs_no_site_and_is_turned_only_once(tmp_path):
