@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jcas_pipelines.fusion.assignment import pairs_within
+
 SAME_PLACE_M = 0.33  # two real radars put one walker 0.15 m apart
 SAME_VELOCITY_MPS = 0.55
 SAME_SPOT_M = 0.35  # a refit finds a radar's position to about 0.15 m
@@ -46,8 +48,8 @@ def simultaneous(one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.nda
     """Every pair of sightings, one of each radar, of about one time; the second is carried to the first's."""
     reach = 0.75 * other["interval"].max(initial=0)
     first, last = (np.searchsorted(other["time"], one["time"] + lag) for lag in (-reach, reach))
-    ours = np.repeat(np.arange(len(one)), last - first)
-    a, b = one[ours], other[np.arange(len(ours)) + (last - np.cumsum(last - first))[ours]]
+    ours, theirs = pairs_within(first, last)
+    a, b = one[ours], other[theirs]
     b["place"] += b["velocity"] * (a["time"] - b["time"])
     return a, b
 
