@@ -97,6 +97,12 @@ def test_a_replay_runs_from_the_first_update_to_the_last_in_bounded_size(stored,
     assert views[-1]["points"] == [[1, 1]]
 
 
+def test_a_long_replays_pace_is_a_plain_number(stored):
+    times = np.arange(1, 501) * 100.0
+    names = ("positions", "sidelink_load", "cleaned_points", "fused_posteriors", "capture_truth")
+    assert re.search(r"plays [\d,.]+ times as fast", replay_html({name: stored(name, times) for name in names}))
+
+
 def test_a_capture_is_found_by_its_path_and_a_shared_name_hides_none(home, tmp_path):
     folders = [tmp_path / day / "Büro 3" for day in ("monday", "tuesday")]
     ids = [Sources(home, "captures").register(folder.name, str(folder)) for folder in folders]

@@ -59,7 +59,7 @@ def replay_html(tables: Mapping[str, Stored]) -> Markup:
     room = layout(site, heard_in(positions), points[["x", "y"]].dropna().to_numpy(float))
     content = embed({"layout": room, "views": views, "wait_s": min(step, MAX_WAIT_S)})
     script = f"{web.source(*web.ROOM, 'replay.js')}\nreplay(document.currentScript.parentElement, {content});"
-    pace = f", and plays {step / MAX_WAIT_S:,.2g} times as fast" if step > 1.05 * MAX_WAIT_S else ""
+    pace = f", and plays {round(step / MAX_WAIT_S, 1):,g} times as fast" if step > 1.05 * MAX_WAIT_S else ""
     note = f"The replay covers all {duration(np.ptp(times) + period)}, with a picture every {duration(step)}{pace}."
     element = Markup('<div class="replay"><p class="note">{}</p><script>(() => {{\n{}\n}})();</script></div>')
     return element.format(note, Markup(script))
