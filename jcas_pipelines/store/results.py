@@ -115,13 +115,15 @@ class Result:
                 return None
             for mark in marks:
                 mark.unlink()
-            earlier = latest_tables(self.home, self.partition)
             own = {path.stem: Stored(path) for path in tables_in(self.folder)}
-            input_hash = new_input(earlier, own)
-            if unless_stored and input_hash is None and own.keys() <= earlier.keys():
+            if unless_stored and all(
+                made_from(self.home, self.partition, name, _input_hash(stored)) is not None
+                for name, stored in own.items()
+            ):
                 shutil.rmtree(self.folder)
                 return None
-            stale = outdated(earlier | _read_by(self.home, self.partition), own, input_hash)
+            earlier = latest_tables(self.home, self.partition)
+            stale = outdated(earlier | _read_by(self.home, self.partition), own, new_input(earlier, own))
             if stale & own.keys():
                 raise InputError(f"{min(stale & own.keys())} comes from outdated tables. Run the whole job.")
             target = self._publish(own, stale & earlier.keys())

@@ -13,7 +13,7 @@ from jcas_pipelines.store import catalogue, pruning
 from jcas_pipelines.store.catalogue import query
 from jcas_pipelines.store.layout import Partition
 from jcas_pipelines.store.parquet import Stored
-from jcas_pipelines.store.results import latest
+from jcas_pipelines.store.results import Result, latest
 from jcas_pipelines.store.verification import verify
 from tests.store.writer import write
 
@@ -47,6 +47,20 @@ def test_a_damaged_table_is_never_read_and_never_supersedes_a_sound_one(home, tm
     assert len(query(home, "FROM positions WHERE capture = 'other'")) == 3
     write(home, "hall", 1, count=500)
     assert pruning.superseded(home) == [good.parent, bad.parent]
+
+
+def test_a_run_that_nobody_asked_for_is_dropped_only_if_the_stored_tables_are_sound(home):
+    hall = Partition.of("captures", "hall")
+
+    def unasked(run_id):
+        write(home, "hall", 2, tables=["positions"], planned=["positions", "capture_truth"], run_id=run_id)
+        return Result(home, hall, run_id).hand_over("positions", ["positions"], unless_stored=True)
+
+    stored = write(home, "hall", 1, count=500) / "positions.parquet"
+    assert unasked("first") is None
+    zero(stored)
+    assert unasked("second") is not None
+    assert set(latest(home, hall, "positions").frame()["time"]) == {2}
 
 
 def test_verify_names_what_is_damaged_or_missing_and_how_to_remove_it(home):
