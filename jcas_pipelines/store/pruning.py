@@ -3,7 +3,7 @@
 import json
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from jcas_pipelines.store.activity import living_runs, mark_changed
 from jcas_pipelines.store.layout import Partition, open_root, partitions
 from jcas_pipelines.store.parquet import Stored
 from jcas_pipelines.store.provenance import hash_data
-from jcas_pipelines.store.results import finished_results, tables_in
+from jcas_pipelines.store.results import Result, finished_results, latest_tables, tables_in
 
 
 def superseded(home: Path, keep: int = 1) -> list[Path]:
@@ -56,13 +56,21 @@ def named(home: Path, results: list[str], history_of: list[str]) -> list[Path]:
     return sorted(found)
 
 
-def remove(home: Path, folder: Path) -> None:
-    """Take a folder out of sight in one step, then delete it, so that no query meets half a result."""
+def remove(home: Path, folders: Sequence[Path]) -> None:
+    """Take each folder out of sight in one step, then delete it, so that no query meets half a result.
+
+    Older tables may show in its place. Whatever does not fit then is outdated, as after a run.
+    """
     trash = open_root(home) / "trash"
-    trash.mkdir(exist_ok=True)
-    mark_changed(home, Partition.at(folder.parent), "prune")
-    folder.rename(trash / uuid.uuid4().hex)
-    shutil.rmtree(trash)
+    before = {each: latest_tables(home, each) for each in {Partition.at(folder.parent) for folder in folders}}
+    for folder in folders:
+        trash.mkdir(exist_ok=True)
+        mark_changed(home, Partition.at(folder.parent), "prune")
+        folder.rename(trash / uuid.uuid4().hex)
+        shutil.rmtree(trash)
+    for partition, tables in before.items():
+        if latest_tables(home, partition) != tables:
+            Result(home, partition, "prune").hide_outdated()
 
 
 def _idle_partitions(home: Path) -> Iterator[tuple[Partition, list[Path]]]:

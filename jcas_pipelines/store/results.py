@@ -130,6 +130,14 @@ class Result:
         self._outdate_links()
         return target
 
+    def hide_outdated(self) -> None:
+        """Take the tables that no longer fit the others out of the latest views, here and in this partition's links."""
+        with self._lock():
+            tables, read = latest_tables(self.home, self.partition), _read_by(self.home, self.partition)
+            if stale := outdated(tables, read, _input_hash((tables | read).get("radar_capture"))) & tables.keys():
+                self._publish({}, stale)
+        self._outdate_links()
+
     def _publish(self, own: dict[str, Stored], stale: Collection[str]) -> Path:
         for name in stale:
             self.draft(TABLES[name], Origin(self.run_id)).close().path.with_suffix(".outdated").touch()
@@ -148,11 +156,7 @@ class Result:
         """A link's tables are made from those of a capture and an experiment."""
         for link in partitions(open_root(self.home), ["links"]):
             if self.partition in _ends(link):
-                result = Result(self.home, link, self.run_id)
-                with result._lock():
-                    tables, read = latest_tables(self.home, link), _read_by(self.home, link)
-                    if stale := outdated(tables, read, _input_hash(read.get("radar_capture"))) & tables.keys():
-                        result._publish({}, stale)
+                Result(self.home, link, self.run_id).hide_outdated()
 
     def _next_name(self) -> str:
         """A name that sorts after every earlier result's, even if the clock has been set back."""

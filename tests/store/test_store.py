@@ -171,6 +171,17 @@ def test_a_table_of_replaced_files_leaves_its_latest_view_even_in_a_link(home):
     assert query(home, counts.format("_history")).to_numpy().tolist() == [[3, 1]]
 
 
+def test_removing_a_result_brings_back_no_table_of_replaced_files(home):
+    write(home, "hall", 1, tables=["radar_capture", "divergence"])
+    replacing, _ = (write(home, "hall", 2, tables=["radar_capture"], input_hash="replaced") for _ in range(2))
+    result = replacing.name.removeprefix("result=")
+    CliRunner().invoke(app, ["prune", "--result", result, "--yes"], catch_exceptions=False)
+    assert not replacing.exists()
+    assert times(home, "radar_capture") == [("hall", 2)]
+    assert times(home, "divergence") == []
+    assert times(home, "divergence_history") == [("hall", 1)]
+
+
 @pytest.mark.parametrize("name", ["wh?t", "back\\slash"])
 def test_a_home_that_duckdb_cannot_write_in_says_so(tmp_path, name):
     write(tmp_path / name, "hall", 1)

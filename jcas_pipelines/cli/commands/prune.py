@@ -36,6 +36,5 @@ def prune(
     if not (yes or (sys.stdin.isatty() and typer.confirm(f"Remove {total}?"))):
         typer.echo(f"Would remove {total}. Nothing was removed; add --yes to do it.")
         return
-    for folder in sorted(set(folders) & set(find())):  # a run may have started meanwhile
-        pruning.remove(used_home(), folder)
+    pruning.remove(used_home(), sorted(set(folders) & set(find())))  # a run may have started meanwhile
     typer.echo(f"Removed {total}.")
