@@ -1,3 +1,3 @@
 """Learned joint communication and sensing, and people tracking with several mmWave radars."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
