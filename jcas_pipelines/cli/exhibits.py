@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from jcas_pipelines.home import home
-from jcas_pipelines.output_guard import PAGE, check_folder, check_output
+from jcas_pipelines.output_guard import PAGE, check_folder, check_output, default_page
 
 if TYPE_CHECKING:
     from jcas_pipelines.report.sections.models import Exhibits
@@ -29,7 +28,7 @@ def show(exhibits: "Exhibits", title: str, text: str, out: Path | str, paper: Pa
     section = exhibits.section(title, text)
     for rows in section.tables:
         terminal.print_table(rows, rows.attrs["caption"])
-    path = out if isinstance(out, Path) else home() / "reports" / f"{safe_id(out)}.html"
+    path = out if isinstance(out, Path) else default_page(safe_id(out))
     typer.echo(f"Report: {write_page(path, title, [section])}")
     if paper is not None:
         files = write_for_paper(

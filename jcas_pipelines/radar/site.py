@@ -182,7 +182,7 @@ def read_site(path: Path) -> Site:
 
 
 def write_site(site: Site, path: Path) -> None:
-    """Write a site file atomically, leaving out defaults other than the yaw and a tilt or clock offset that was set."""
+    """Write a site file atomically, leaving out defaults other than the yaw and those set against a recording's own."""
     content = {key: value for key, value in site.model_dump(mode="json", exclude_none=True).items() if value}
     if site.checks == "enforce":
         del content["checks"]
@@ -190,7 +190,7 @@ def write_site(site: Site, path: Path) -> None:
         kept = {
             "yaw_deg",
             *radar.model_dump(exclude_defaults=True),
-            *(radar.model_fields_set & {"clock_offset_s", "tilt_deg"}),
+            *(radar.model_fields_set & {"clock_offset_s", "tilt_deg", "fov_deg", "data_baud"}),
         }
         for field in fields.keys() - kept:
             del fields[field]

@@ -65,7 +65,7 @@ def test_people_enter_and_leave(record, mode):
 @pytest.mark.parametrize("mode", PAPER_MODES)
 def test_an_empty_room_gives_empty_tables_of_the_same_types(record, mode):
     empty, full = run(record(lambda *_: []), mode), run(record(walkers), mode)
-    assert [len(table) for table in empty] == [0, 0, 0, 60]
+    assert [len(table) for table in empty] == [0, 0, 0, 60, 0]
     for ours, theirs in zip(empty, full, strict=True):
         pd.testing.assert_series_equal(ours.dtypes, theirs.dtypes)
 
