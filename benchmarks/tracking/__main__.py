@@ -88,7 +88,7 @@ def main(run_peer, with_drift):
     print("Head count {:.1%}, {:.1%} with hindsight; in the ellipse {:.1%}".format(*waves[:, 3:].mean(axis=0)))
     print(f"Tracks in the empty room: {cases.load('scenes/empty').run()['track'].nunique()}")
     for case in (case for case in map(cases.load, cases.GAITS) if len(case.site.radars) == 2):
-        squared, _ = measures.disagreement(case.alone(0).run(), case.alone(1).run())
+        squared, _ = measures.disagreement(case)
         drifted = f"; drift {drift(case):.3f} m" if with_drift else ""
         print(f"{case.name}: within the radars' joint ellipse {(squared < measures.ELLIPSE).mean():.0%}{drifted}")
 

@@ -38,8 +38,7 @@ def scenes(group):
         truths += [room for room in rooms if room.truth["target"].nunique() > 1 or group == "existence"]
     real = [case for case in named if case.stretch]
     if group == "sigma":  # two real radars, whose own tracks should agree
-        pair = real[0].between(real[0].stretch[0], real[0].stretch[0] + 60)
-        return truths, [pair.alone(0), pair.alone(1)]
+        return truths, [real[0].between(real[0].stretch[0], real[0].stretch[0] + 60)]
     return truths, [case.between(case.stretch[0] - 3, case.stretch[1]) for case in real if group == "existence"]
 
 
@@ -58,7 +57,7 @@ def loss(group, truths, real, parameters):
         else:
             total += np.log(result.mae_m if group == "accuracy" else result.gospa_m) / len(truths)
     if group == "sigma":
-        squared, area = measures.disagreement(*(case.run(parameters) for case in real))
+        squared, area = measures.disagreement(real[0], parameters)
         return total + np.mean(np.minimum(squared, 20) / 2 + np.log(area)) / 2
     for case in real:
         share, ids = measures.one_track(case.run(parameters), case)

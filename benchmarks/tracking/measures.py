@@ -31,9 +31,10 @@ def against_truth(positions, case):
     return result, counted, (standardised(positions, result, case.period)[0] < ELLIPSE).mean()
 
 
-def disagreement(one, other):
+def disagreement(case, parameters=None):
     """The same for the difference between two radars' own tracks of one person, in their joint sigmas."""
-    both = one.merge(other, on="time", suffixes=("", "_other"))
+    one, other = (case.alone(index).run(parameters) for index in range(2))
+    both = one[one["time"].between(*case.stretch)].merge(other, on="time", suffixes=("", "_other"))
     sigmas = {axis: np.hypot(both[f"sigma_{axis}"], both[f"sigma_{axis}_other"]) for axis in "xy"}
     squared = sum(((both[axis] - both[f"{axis}_other"]) / sigmas[axis]) ** 2 for axis in "xy")
     return squared.to_numpy(), (sigmas["x"] * sigmas["y"]).to_numpy()

@@ -17,8 +17,9 @@ from jcas_pipelines.radar.site import Site
 BeforeFuse = Callable[[float, Mapping[int, Node]], None]
 """Called as ``before_fuse(time, nodes)`` at each update, after the exchange and before any node fuses."""
 
-# While no radar has a frame, updates go on for the first time, and up to the second while anybody is reported.
-IDLE_S, MAX_IDLE_S = 2.0, 60.0
+# While no radar has a frame, updates go on for the first time, and up to the second while anybody is reported:
+# many logs leave out frames without points, which is all that someone who sits alone gives.
+IDLE_S, MAX_IDLE_S = 2.0, 600.0
 
 
 class Update(NamedTuple):

@@ -25,5 +25,5 @@ each component's mean. Maxima within 0.35 m are one person.
 
 Time. A radar counts once in an update, with its newest frame, until that is older than ``max_age_s``. So radars may
 have different periods, and repeated, reordered and late messages do no harm. When no radar has had a frame for 2 s and
-nobody is reported, or for 60 s in any case, updates resume at the next frame.
+nobody is reported, updates resume at the next frame.
 """

@@ -200,7 +200,6 @@ class Parameters:
     sure_quality: float = chosen(0.85, "1")  # there a walk with less convincing evidence also shortens the hold
     quality_memory: float = chosen(1.5, "s")
     absence_share: float = chosen(0.7, "1")  # of max_score that one radar's silence can take from a held track
-    outage_time: float = chosen(60.0, "s")  # a held track outlasts an outage of all its radars up to this long
 
     # Identity
     remember_time: float = chosen(5.0, "s")  # how long a lost walker can get their id back

@@ -54,7 +54,6 @@ TRACK = np.dtype(
         ("last_component_time", "f8"),
         ("last_measurement_time", "f8"),  # of a component that supports it
         ("last_evidence_time", "f8"),  # of one that speaks for it
-        ("last_watched_time", "f8"),  # of a report from a radar that has it in view
         ("last_state", "f8", 4),  # X ... VY after its last measurement
         ("pace", "f8"),  # running mean of its speed at its measurements
         ("rest", "f8"),  # for how long it has been measured at rest

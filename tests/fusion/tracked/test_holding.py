@@ -31,6 +31,14 @@ def test_someone_without_a_point_for_five_minutes_is_held_and_keeps_their_id(run
     assert still.positions.query("time > 307")["measured"].mean() > 0.9
 
 
+def test_a_log_that_leaves_out_empty_frames_holds_them_too(run):
+    person = {"route": [[1.5, 2], [3, 3, 304], [4.5, 2]]}
+    still = run(
+        radars=[SOUTH], people=[person], seconds=312, edit=lambda rows: rows[~rows["time"].between(3, 305)], **QUIET
+    )
+    still.follows_everyone(error_m=0.08, wrong=0.01)
+
+
 def test_the_hold_ends_after_still_s(run):
     person, settings = {"route": [[1.5, 2], [3, 3, 30]]}, {"tracker": {"still_s": 5}}
     still = run(radars=[SOUTH], people=[person], edit=silent(3, 99), settings=settings, **QUIET)

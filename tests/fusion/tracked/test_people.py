@@ -26,7 +26,7 @@ def test_a_seated_person_is_held_and_a_real_reflector_is_not_reported(test_data)
 
 def test_two_real_radars_agree_within_their_sigmas(test_data):
     case = cases.load("people/gait-023")
-    squared, _ = measures.disagreement(case.alone(0).run(), case.alone(1).run())
+    squared, _ = measures.disagreement(case)
     assert 0.85 < (squared < measures.ELLIPSE).mean() < 0.999
 
 

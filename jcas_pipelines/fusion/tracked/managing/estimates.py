@@ -53,7 +53,7 @@ def estimate(
 ) -> tuple[np.ndarray, np.ndarray]:
     """A POSITION for each person at ``time`` and then for each candidate, and a GAUSSIAN for each person.
 
-    Nobody is reported where no radar has been watching. A candidate is any other track with a positive score.
+    A candidate is any other track with a positive score.
     """
     p, scene = parameters[0], scenes[0]
     advance(p, scene, tracks, radars, time)
@@ -61,7 +61,7 @@ def estimate(
     count, people, total = 0, 0, 0.0
     for reported in (True, False):
         for track in tracks[: scene.tracks]:
-            shown = is_person(track) and track.score > 0.0 and time - track.last_watched_time <= p.coast_s
+            shown = is_person(track) and track.score > 0.0
             plausible = track.status < HELD and (track.id != 0 or track.score > 0.0)
             if shown == reported and (shown or plausible):
                 _describe(p, rows[count], posterior[count], track, radars, time)

@@ -51,7 +51,7 @@ def hit(p: Record, scene: Record, track: Record, seen: Measurement, sender: int,
         track.quality += seconds / p.quality_memory * (logistic(2.0 * seen.evidence - p.max_evidence) - track.quality)
     if not supports(p, scene, track, seen):
         return
-    track.last_measurement_time = track.last_watched_time = max(track.last_measurement_time, time)
+    track.last_measurement_time = max(track.last_measurement_time, time)
     farther = max(length(track.mean[X] - track.origin[X], track.mean[Y] - track.origin[Y]) - track.travel, 0.0)
     track.travel += farther
     track.detection[sender] += frames * p.detection_rate * (1.0 - track.detection[sender])
@@ -86,8 +86,6 @@ def miss(p: Record, scene: Record, tracks: np.ndarray, index: int, radar: Record
     """
     track = tracks[index]
     view = in_view(p, radar, track.mean[X], track.mean[Y], track.z)
-    if view > 0.0 or track.detection[sender] > 0.0:
-        track.last_watched_time = max(track.last_watched_time, radar.latest)
     if view > 0.0:
         view *= unblocked(p, scene, tracks, index, radar)
     track.clearest_view = max(track.clearest_view, view)

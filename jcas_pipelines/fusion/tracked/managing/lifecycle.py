@@ -46,9 +46,7 @@ def _change_status(
             hold(p, scene, tracks, radars, track)
         if track.status == CONFIRMED and silence > p.coast_s:
             track.status = LOST
-    if track.status == HELD and (
-        min(calm, silence) > hold_time(p, scene, track) or time - track.last_watched_time > p.outage_time
-    ):
+    if track.status == HELD and min(calm, silence) > hold_time(p, scene, track):
         track.status = LOST
     if is_person(track):
         gone = outside(scene, track.mean[X], track.mean[Y]) > p.wall_margin
