@@ -86,7 +86,7 @@ def test_any_well_formed_message_gives_finite_estimates(bodies):
 )
 def test_any_points_leave_the_tracker_working(points):
     tracker = node()
-    for step in range(15):
+    for step in range(45):  # a false track may first have to end, since the person could be its ghost
         tracker.observe(cloud(step / 10, points if step < 5 else body(-2, 6, 0.05)))
         people = tracker.fuse(step / 10, []).positions
         assert np.isfinite(people).all()

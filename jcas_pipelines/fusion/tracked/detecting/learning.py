@@ -46,11 +46,14 @@ def standing_points(p: Record, sensor: Record) -> float:
 
 
 @helper
-def learn_levels(p: Record, sensor: Record, points: np.ndarray) -> None:
-    """Follow the height and the SNR of people's points or, until there are people, of all that could be theirs."""
+def learn_levels(p: Record, sensor: Record, points: np.ndarray, fitted: bool) -> None:
+    """Follow the height and the SNR of people's points once ``fitted`` or else, in an empty room, of all that move.
+
+    Without the latter, levels learned from something that was no person would keep real people out for good.
+    """
     most = p.learning_memory / sensor.interval * sensor.walking
     for point in points:
-        share = 1.0 - point.free if sensor.experience > 0.0 else 1.0 * point.moving
+        share = 1.0 - point.free if fitted else 1.0 * point.moving
         if share < 0.5:
             continue
         sensor.points_seen = min(sensor.points_seen + 1.0, most)

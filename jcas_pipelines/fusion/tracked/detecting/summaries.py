@@ -125,8 +125,8 @@ def summarise(
         sensor.interval += 0.05 * (max(time - sensor.time, 1e-3) - sensor.interval)
     sensor.time = time
     points = load(p, cloud, scene, sensor, radar)
-    if sensor.experience == 0.0:
-        learning.learn_levels(p, sensor, points)
+    if scene.people == 0:
+        learning.learn_levels(p, sensor, points, False)
     points, span = prepare(p, points, sensor), learning.doppler_span(p, sensor)
 
     count = people = 0
@@ -136,8 +136,8 @@ def summarise(
         if status == HELD:
             people = count
             map_leftovers(p, points, sensor, scene)
-            if sensor.experience > 0.0:
-                learning.learn_levels(p, sensor, points)
+            if scene.people > 0:
+                learning.learn_levels(p, sensor, points, True)
     first, count = count, seeds.from_peaks(p, components, count, points, scene, sensor, radar)
     components = components[:count]
     mixture.fit(p, components[first:], points, span)
