@@ -28,6 +28,12 @@ def outside(scene: Record, x: float, y: float) -> float:
 
 
 @helper
+def by_wall(p: Record, scene: Record, x: float, y: float) -> bool:
+    """Whether a place is within a step of a wall, in which any door must be."""
+    return outside(scene, x, y) > -p.exit_distance
+
+
+@helper
 def sight(radar: Record, x: float, y: float, z: float) -> tuple[float, float, float, float]:
     """The unit vector on the floor from a radar to a place, the distance on the floor, and that through the air."""
     dx, dy = x - radar.position[0] + 1e-9, y - radar.position[1]

@@ -39,6 +39,7 @@ HEIGHT_STEP = 0.04
 UNKNOWN = 255  # as a Doppler variance: the radar gives no Doppler
 MAX_RANGE = 65.0  # m: what the fields can hold
 MAX_DOPPLER = 30.0  # m/s
+MAX_AGE = 255.0  # s
 
 RADAR_BYTES = 4
 MAX_COMPONENTS = 128

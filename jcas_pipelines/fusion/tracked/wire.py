@@ -13,6 +13,7 @@ from jcas_pipelines.fusion.tracked.messages import (
     DOPPLER_STEP,
     EVIDENCE_STEP,
     HEIGHT_STEP,
+    MAX_AGE,
     RANGE_STEP,
     UNKNOWN,
 )
@@ -68,7 +69,7 @@ def write(summary: Record, component: Record, radar: Record, surface: float) -> 
     ux, uy, distance, slant = sight(radar, component.mean_x, component.mean_y, component.z)
     stretch = min(slant / distance, MAX_STRETCH)
     summary.id = component.id
-    summary.age = int(clip(component.age, 0.0, 255.0)) * (component.id != 0)
+    summary.age = int(clip(component.age, 0.0, MAX_AGE)) * (component.id != 0)
     summary.evidence = _steps(component.evidence, EVIDENCE_STEP, 127.0)
     summary.range = _steps(distance + surface * distance / slant, RANGE_STEP, 65_535.0)
     summary.bearing = _steps(math.atan2(uy, ux), BEARING_STEP, 65_536.0) & 0xFFFF

@@ -47,8 +47,9 @@ def hit(p: Record, scene: Record, track: Record, seen: Measurement, sender: int,
     else:
         track.score += frames * (seen.evidence + p.trust * (tentative and seen.evidence > 0.0))
     track.score = max(track.score, p.min_score) if tentative else min(track.score, p.max_score)
+    sure = logistic(2.0 * seen.evidence - p.max_evidence)
     if track.pace > p.stop_speed:
-        track.quality += seconds / p.quality_memory * (logistic(2.0 * seen.evidence - p.max_evidence) - track.quality)
+        track.quality += seconds / p.quality_memory * (sure - track.quality)
     if not supports(p, scene, track, seen):
         return
     track.last_measurement_time = max(track.last_measurement_time, time)
@@ -65,7 +66,6 @@ def hit(p: Record, scene: Record, track: Record, seen: Measurement, sender: int,
         elapsed = clip(time - track.last_evidence_time, 0.0, p.independent_s)  # several radars count once
         track.last_evidence_time = max(track.last_evidence_time, time)
         track.rest = track.rest + elapsed if track.pace < p.rest_speed else track.rest * (track.pace < p.stop_speed)
-        sure = logistic(2.0 * seen.evidence - p.max_evidence)
         earned = farther * (track.travel > p.body_radius) / p.credit_distance + elapsed / p.credit_time
         track.credit = min(track.credit + sure * earned, 1.0)
 

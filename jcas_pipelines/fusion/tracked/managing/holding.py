@@ -6,7 +6,7 @@ import numpy as np
 
 from jcas_pipelines.fusion.tracked.compiled import helper, length
 from jcas_pipelines.fusion.tracked.filtering.motion import reset
-from jcas_pipelines.fusion.tracked.geometry import in_view, outside, sight, to_edge
+from jcas_pipelines.fusion.tracked.geometry import by_wall, in_view, sight, to_edge
 from jcas_pipelines.fusion.tracked.state import CONFIRMED, HELD, LOST, VX, VY, Record, X, Y
 
 
@@ -18,7 +18,7 @@ def has_stopped(p: Record, track: Record) -> bool:
 
 @helper
 def _is_leaving(p: Record, scene: Record, radars: np.ndarray, track: Record, x: float, y: float) -> bool:
-    """Whether a step from a place leads through a wall, in which any door must be, or out of every radar's view.
+    """Whether a step from a place leads through a wall, or out of every radar's view.
 
     Someone who has surely been seen to settle there is not leaving. Of a door that swings, one cannot be so sure.
     """
@@ -26,7 +26,7 @@ def _is_leaving(p: Record, scene: Record, radars: np.ndarray, track: Record, x: 
     for radar in radars:
         if scene.time - radar.latest < p.coast_s and in_view(p, radar, x, y, track.z) > 0.5:
             watched |= sure or to_edge(radar, x, y, track.z) * sight(radar, x, y, track.z)[3] > p.exit_distance
-    return (not watched or outside(scene, x, y) > -p.exit_distance) and not (sure and track.rest > p.rest_time)
+    return (not watched or by_wall(p, scene, x, y)) and not (sure and track.rest > p.rest_time)
 
 
 @helper
@@ -47,7 +47,7 @@ def _is_replaced(p: Record, scene: Record, tracks: np.ndarray, track: Record) ->
     for other in tracks[: scene.tracks]:
         recent = max(track.birth_time + p.same_age, track.last_evidence_time - p.slip_time) < other.birth_time
         gap = length(other.origin[X] - track.last_state[X], other.origin[Y] - track.last_state[Y])
-        entered = outside(scene, other.origin[X], other.origin[Y]) > -p.exit_distance
+        entered = by_wall(p, scene, other.origin[X], other.origin[Y])
         if other.status == CONFIRMED and recent and gap < p.max_reach and not entered:
             return True
     return False

@@ -10,12 +10,13 @@ import numpy as np
 
 from jcas_pipelines.fusion.header import SERVER
 from jcas_pipelines.fusion.tracked.compiled import helper, length
-from jcas_pipelines.fusion.tracked.geometry import is_person, outside
-from jcas_pipelines.fusion.tracked.state import ENDED, HELD, LOST, NONE, TENTATIVE, VX, VY, Record, X, Y
+from jcas_pipelines.fusion.tracked.geometry import by_wall, is_person
+from jcas_pipelines.fusion.tracked.managing.holding import has_stopped
+from jcas_pipelines.fusion.tracked.messages import MAX_AGE
+from jcas_pipelines.fusion.tracked.state import ENDED, HELD, LOST, NONE, TENTATIVE, Record, X, Y
 from jcas_pipelines.fusion.tracked.wire import Measurement
 
 MAX_ID = 65_535  # then ids start again at 1
-MAX_AGE = 255.0  # s: what a message can hold
 
 
 @helper
@@ -40,9 +41,9 @@ def predecessor(p: Record, scene: Record, tracks: np.ndarray, track: Record, tim
             continue
         gap = length(last[X] - track.origin[X], last[Y] - track.origin[Y])
         gap = min(gap, length(other.mean[X] - track.mean[X], other.mean[Y] - track.mean[Y]))
-        stopped = min(other.pace, length(last[VX], last[VY])) < p.stop_speed and other.credit >= 1.0
+        stopped = has_stopped(p, other) and other.credit >= 1.0
         rested = stopped and (other.rest > p.rest_time or silence > p.remember_time)  # or only faded, passing sideways
-        entered = other.status == HELD and outside(scene, track.origin[X], track.origin[Y]) > -p.exit_distance
+        entered = other.status == HELD and by_wall(p, scene, track.origin[X], track.origin[Y])
         reach = p.rest_reach if rested or entered else min(p.walk_reach + p.reach_speed * abs(silence), p.max_reach)
         calm, unsettled = time - other.last_evidence_time, other.rest < p.rest_time and other.credit >= 1.0
         jumped = unsettled and other.clearest_view > p.clear_view and abs(silence) < p.handover_time

@@ -87,8 +87,8 @@ def _is_split(one: Record, other: Record) -> bool:
 
 @helper
 def _drop_duplicate(p: Record, elder: Record, younger: Record, gap: float, frames: float) -> None:
-    """If two tracks are on one person, keep the better."""
-    split = gap < p.split_distance and _is_split(elder, younger)
+    """If two tracks within the split distance are on one person, keep the better."""
+    split = _is_split(elder, younger)
     if elder.status == TENTATIVE or younger.status == TENTATIVE:
         tentative, other = (younger, elder) if younger.status == TENTATIVE else (elder, younger)
         if gap < p.same_person and other.status != HELD:
